@@ -1,0 +1,1 @@
+"""Keyword-enhanced text classification for spaCy."""

@@ -1,0 +1,1 @@
+"""The `kwcls` command: argument parsing and printing."""

@@ -1,0 +1,121 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..presets import DEFAULT_PRESET, presets
+
+Parser = argparse.ArgumentParser
+
+_TABLE = "CSV, TSV or JSON Lines (plain or gzipped), Parquet, xlsx or .spacy"
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = Parser(prog="kwcls", description="Code cancer reports, rare classes included.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_options in [
+        ("terms", "Build a terminology folder from NCI, OBO, UMLS or scispaCy files.", _terms),
+        ("train", "Train a model on a table of labelled reports.", _train),
+        ("predict", "Code each row of a table.", _predict),
+        ("evaluate", "Score a model on labelled reports.", _evaluate),
+        ("convert", "Split a table into train, dev and test .spacy files.", _convert),
+        ("init-config", "Write a preset's config, to edit or to give to `spacy train`.", _init),
+    ]:
+        add_options(
+            commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        )
+    arguments, rest = parser.parse_known_args(argv)
+    arguments.overrides = _overrides(rest, commands.choices[arguments.command], arguments.command)
+    return arguments
+
+
+def _overrides(words: list[str], parser: Parser, command: str) -> dict[str, str]:
+    overrides = {}
+    while words:
+        option, equals, value = words.pop(0).partition("=")
+        if command != "train" or not option.startswith("--") or "." not in option:
+            parser.error(f"unknown argument {option}")
+        if not equals and (not words or words[0].startswith("--")):
+            parser.error(f"{option} needs a value")
+        overrides[option[2:]] = value if equals else words.pop(0)
+    return overrides
+
+
+def _terms(parser: Parser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("--output", required=True, type=Path, metavar="DIR")
+
+
+def _train(parser: Parser) -> None:
+    parser.epilog = "Any config setting can be given too, as in --training.max_epochs 5."
+    add = parser.add_argument
+    _labelled_table(parser)
+    add("--output", required=True, type=Path, metavar="MODEL", help="the folder to write")
+    config = parser.add_mutually_exclusive_group()
+    _preset(config)
+    config.add_argument("--config", type=Path, metavar="FILE", help="a config of your own")
+    add("--dev", type=Path, metavar="TABLE", help="dev reports (default: split off from TABLE)")
+    add("--terms", type=Path, metavar="DIR", help="a folder from `kwcls terms`")
+    add("--keywords", metavar="cui|npmi|none|FILE", help="default: cui with --terms, else npmi")
+    add("--class-weights", type=float, metavar="MU", help="weight rare classes; the paper has 0.15")
+    add("--resume", action="store_true", help="go on from the weights last saved for --output")
+
+
+def _predict(parser: Parser) -> None:
+    _model_and_table(parser)
+    parser.add_argument("--output", required=True, type=Path, metavar="FILE.jsonl|.csv|.parquet")
+    _id(parser)
+
+
+def _evaluate(parser: Parser) -> None:
+    _model_and_table(parser)
+    parser.add_argument("--output", type=Path, metavar="FILE.json", help="all scores, by class too")
+
+
+def _convert(parser: Parser) -> None:
+    _labelled_table(parser)
+    parser.add_argument("--output", required=True, type=Path, metavar="DIR")
+    for part in ("dev", "test"):
+        parser.add_argument(f"--{part}-share", type=float, default=0.15, help="default: 0.15")
+
+
+def _init(parser: Parser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    _preset(parser)
+
+
+def _labelled_table(parser: Parser) -> None:
+    add = parser.add_argument
+    add("table", type=Path, metavar="TABLE", help=_TABLE)
+    add("--label", action="append", required=True, metavar="COLUMN", help="one for each task")
+    _text(parser, "text")
+    _id(parser)
+    add("--group", metavar="COLUMN", help="the patient, for splits and the privacy floor")
+    add("--seed", type=_seed, metavar="N", help="default: 0")
+
+
+def _model_and_table(parser: Parser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("table", type=Path, metavar="TABLE", help=_TABLE)
+    _text(parser, "as in training")
+
+
+def _text(parser: Parser, default: str) -> None:
+    summary = f"several are joined in order (default: {default})"
+    parser.add_argument("--text", action="extend", nargs="+", metavar="COLUMN", help=summary)
+
+
+def _id(parser: Parser) -> None:
+    parser.add_argument("--id", metavar="COLUMN", help="default: id, or else the row's number")
+
+
+def _preset(parser: argparse._ActionsContainer) -> None:
+    summary = f"default: {DEFAULT_PRESET}"
+    parser.add_argument("--preset", choices=presets(), default=DEFAULT_PRESET, help=summary)
+
+
+def _seed(value: str) -> int:
+    if not value.isdecimal() or int(value) >= 2**32:
+        raise argparse.ArgumentTypeError("must be a whole number from 0 to 4294967295")
+    return int(value)

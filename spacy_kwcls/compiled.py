@@ -1,0 +1,61 @@
+"""Compiling kernels with Numba, and running them on several cores."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+import torch
+
+Job = TypeVar("Job")
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` on first use, to run without the interpreter lock."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # A read-only install with no writable cache folder.
+        return numba.njit(**options)(function)
+
+
+def thread_count() -> int:
+    """PyTorch's setting, so that `OMP_NUM_THREADS` governs our kernels too."""
+    return torch.get_num_threads()
+
+
+def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bool = True) -> None:
+    """Call `work` on every job. Jobs must write to separate memory.
+
+    Plain threads, unlike Numba's OpenMP layer, survive a fork and concurrent callers.
+    """
+    waiting = iter(list(jobs))
+
+    def drain() -> None:
+        for job in waiting:
+            work(job)
+
+    helpers = [_helpers().submit(drain) for _ in range(thread_count() - 1 if parallel else 0)]
+    try:
+        drain()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kwcls")
+
+
+def _forget_threads() -> None:
+    _helpers.cache_clear()
+    # OpenMP hangs in a child whose parent has used it, unless it keeps to one thread.
+    torch.set_num_threads(1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)

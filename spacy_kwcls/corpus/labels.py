@@ -1,0 +1,54 @@
+"""Labels as people type them, to classes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+
+_TOPOGRAPHY = re.compile(r"c ?([0-8]\d)(?:[.,]?(\d))?", re.ASCII)
+_MORPHOLOGY = re.compile(r"(?:m-?)?([89]\d{3})(?: ?/? ?([012369]))?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+
+
+def is_missing(label: str) -> bool:
+    return label.strip().casefold() in _MISSING
+
+
+def _plain(label: str) -> str:
+    label = " ".join(label.split())
+    number = _WHOLE_NUMBER.fullmatch(label)
+    return number[1] if number else label
+
+
+def icdo_code(label: str) -> str | None:
+    """`C34`, `C34.1`, `8140` or `8140/3`, if `label` is a spelling of such a code."""
+    label = _plain(label).casefold()
+    if match := _TOPOGRAPHY.fullmatch(label):
+        return "C" + ".".join(filter(None, match.groups()))
+    if match := _MORPHOLOGY.fullmatch(label):
+        return "/".join(filter(None, match.groups()))
+    return None
+
+
+@lru_cache(maxsize=65_536)
+def label_key(label: str) -> str:
+    """Labels with the same key are one class."""
+    return icdo_code(label) or _plain(label).casefold()
+
+
+def count_classes(labels: Iterable[str]) -> dict[str, int]:
+    """Each class's name and count, in order of name.
+
+    Where most classes are ICD-O codes, these take their standard form. Any other class takes its
+    commonest spelling, so that a column of postcodes is not rewritten as morphology.
+    """
+    spellings: dict[str, Counter[str]] = {}
+    for label, count in sorted(Counter(labels).items()):
+        spellings.setdefault(label_key(label), Counter())[_plain(label)] += count
+    coded = 2 * sum(icdo_code(key) is not None for key in spellings) > len(spellings)
+    classes = {
+        (coded and icdo_code(key)) or seen.most_common(1)[0][0]: seen.total()
+        for key, seen in spellings.items()
+    }
+    return dict(sorted(classes.items()))

@@ -1,0 +1,58 @@
+"""Writing predictions, row by row, as JSON Lines, CSV or Parquet."""
+
+import csv
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from spacy.util import minibatch
+
+from ..errors import InputError
+
+Record = Mapping[str, Any]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"--output {path} must end in one of {', '.join(_WRITERS)}.")
+
+
+def write_records(records: Iterable[Record], fields: Mapping[str, type], path: Path) -> None:
+    """Write records whose `fields` are of the given types, or absent."""
+    _WRITERS[path.suffix.lower()](records, fields, path)
+
+
+def _write_json_lines(records: Iterable[Record], _: Mapping[str, type], path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def _write_csv(records: Iterable[Record], fields: Mapping[str, type], path: Path) -> None:
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_csv_cell, fields))
+        writer.writerows([_csv_cell(record.get(name)) for name in fields] for record in records)
+
+
+def _csv_cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return "'" + value
+    return value
+
+
+def _write_parquet(records: Iterable[Record], fields: Mapping[str, type], path: Path) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    types = {str: pyarrow.string(), float: pyarrow.float64(), bool: pyarrow.bool_()}
+    schema = pyarrow.schema([(name, types[kind]) for name, kind in fields.items()])
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for batch in minibatch(records, 10_000):
+            writer.write_table(pyarrow.Table.from_pylist(batch, schema))
+
+
+_WRITERS = {".jsonl": _write_json_lines, ".csv": _write_csv, ".parquet": _write_parquet}

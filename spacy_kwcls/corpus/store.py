@@ -1,0 +1,133 @@
+"""Labelled reports for training: labels in memory, text on disk, in any order."""
+
+import hashlib
+import logging
+import sys
+import tempfile
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .reports import MAX_CHARACTERS, Report
+
+logger = logging.getLogger(__name__)
+
+MAX_LABEL_LENGTH = 200
+
+
+class _Spool:
+    """Text in a file with no name, which the system removes however the process ends."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._size = 0
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def append(self, data: bytes) -> int:
+        """Call this for all texts before the first `read`."""
+        self._size += self._file.write(data)
+        return self._size - len(data)
+
+    def read(self, offset: int, size: int) -> str:
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(size).decode("utf-8")
+
+
+@dataclass(slots=True, eq=False)
+class StoredReport:
+    row: int
+    id: str
+    labels: dict[str, str]
+    group: str | None
+    text_columns: Sequence[str]
+    word_count: int
+    fingerprint: bytes
+    """The same for reports that differ only in case and spacing."""
+    _spool: _Spool
+    _offset: int
+    _size: int
+
+    @property
+    def text(self) -> str:
+        return self._spool.read(self._offset, self._size)
+
+
+class Texts(Sequence[str]):
+    """The reports' texts, each read when it is asked for."""
+
+    def __init__(self, reports: Sequence[StoredReport]) -> None:
+        self._reports = reports
+
+    def __len__(self) -> int:
+        return len(self._reports)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._reports[index].text
+
+    def __iter__(self) -> Iterator[str]:
+        return (report.text for report in self._reports)
+
+
+def store_reports(reports: Iterable[Report], source: Path | str) -> list[StoredReport]:
+    """The reports that have both text and a label. Says how many had not."""
+    spool, stored, skipped = _Spool(), [], Counter[str]()
+    shared_labels: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
+    for report in reports:
+        _check_limits(report, source)
+        data = report.text.encode("utf-8", "replace")
+        words = data.lower().split()
+        if not report.labels or not words:
+            skipped["no text" if report.labels else "no label"] += 1
+            continue
+        stored.append(
+            StoredReport(
+                report.row,
+                report.id,
+                shared_labels.setdefault(tuple(report.labels.items()), report.labels),
+                report.group and sys.intern(report.group),
+                report.text_columns,
+                len(words),
+                hashlib.blake2b(b" ".join(words), digest_size=12).digest(),
+                spool,
+                spool.append(data),
+                len(data),
+            )
+        )
+    if skipped:
+        reasons = ", ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
+        logger.warning("%s: skipped %s of the rows: %s.", source, f"{skipped.total():,}", reasons)
+    return stored
+
+
+def tasks_of(
+    reports: Sequence[StoredReport], expected: Sequence[str], source: Path | str
+) -> list[str]:
+    """The `expected` tasks, each of which must have a label; or else all that the reports have."""
+    found = dict.fromkeys(task for report in reports for task in report.labels)
+    for task in expected:
+        if task not in found:
+            raise InputError(f"{source} has no row with both text and a label for {task!r}.")
+    if not found:
+        raise InputError(f"{source} has no report with both text and a label.")
+    return list(expected or found)
+
+
+def _check_limits(report: Report, source: Path | str) -> None:
+    if len(report.text) > MAX_CHARACTERS:
+        raise InputError(
+            f"{source}, row {report.row}: the text is over the limit of {MAX_CHARACTERS:,} "
+            "characters. Split the row or remove it."
+        )
+    for task, label in report.labels.items():
+        if len(label) > MAX_LABEL_LENGTH:
+            raise InputError(
+                f"{source}, row {report.row}: the label in {task!r} is over {MAX_LABEL_LENGTH} "
+                "characters. Is that the right column?"
+            )

@@ -1,0 +1,1 @@
+"""The word CNN, its kernels and its Thinc wrapper."""

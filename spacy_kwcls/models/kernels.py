@@ -1,0 +1,128 @@
+"""The arithmetic of a max-pooled convolution over word embeddings.
+
+The value of a filter at position t is the sum over its taps k of `W_k E[word(t + k)]`.
+So each distinct word is projected through every tap once, and a window costs a few additions.
+The forward kernels work on one block of `LANES` filters, whose projections stay in cache.
+Every sum has a fixed order: results do not depend on the batch or on the number of threads.
+"""
+
+import numpy as np
+
+from ..compiled import kernel
+from .lanes import LANES, add, load, multiply_add, repeat, store, where_greater
+
+Array = np.ndarray
+
+
+@kernel
+def pack(filters: Array) -> Array:
+    """Up to `LANES` filters as (filter, tap, dimension), rearranged to (tap, dimension, lane)."""
+    count, taps, dimensions = filters.shape
+    packed = aligned_empty(taps * dimensions * LANES).reshape((taps, dimensions, LANES))
+    packed[:, :, count:] = 0
+    for tap in range(taps):
+        for dimension in range(dimensions):
+            for lane in range(count):
+                packed[tap, dimension, lane] = filters[lane, tap, dimension]
+    return packed
+
+
+@kernel
+def aligned_empty(size: int) -> Array:
+    """Floats that start on a cache line, so that no vector load straddles two."""
+    padded = np.empty(size + 16, np.float32)
+    start = (-np.int64(padded.ctypes.data) % 64) // 4
+    return padded[start : start + size]
+
+
+@kernel
+def project(vectors: Array, rows: Array, packed: Array, out: Array) -> None:
+    """`out[i, tap] = vectors[rows[i]] @ packed[tap]`, six rows at a time."""
+    taps, dimensions, _ = packed.shape
+    last = len(rows) - 1
+    zero = repeat(np.float32(0))
+    for i in range(0, len(rows), 6):
+        # The last group repeats its last row, which spares a loop for the remainder.
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        n, p = min(i + 4, last), min(i + 5, last)
+        x0, x1, x2 = vectors[rows[i]], vectors[rows[j]], vectors[rows[k]]
+        x3, x4, x5 = vectors[rows[m]], vectors[rows[n]], vectors[rows[p]]
+        for tap in range(taps):
+            y0 = y1 = y2 = y3 = y4 = y5 = zero
+            for d in range(dimensions):
+                weights = load(packed, (tap * dimensions + d) * LANES)
+                y0 = multiply_add(repeat(x0[d]), weights, y0)
+                y1 = multiply_add(repeat(x1[d]), weights, y1)
+                y2 = multiply_add(repeat(x2[d]), weights, y2)
+                y3 = multiply_add(repeat(x3[d]), weights, y3)
+                y4 = multiply_add(repeat(x4[d]), weights, y4)
+                y5 = multiply_add(repeat(x5[d]), weights, y5)
+            store(out, (i * taps + tap) * LANES, y0)
+            store(out, (j * taps + tap) * LANES, y1)
+            store(out, (k * taps + tap) * LANES, y2)
+            store(out, (m * taps + tap) * LANES, y3)
+            store(out, (n * taps + tap) * LANES, y4)
+            store(out, (p * taps + tap) * LANES, y5)
+
+
+@kernel
+def pool(projected: Array, slots: Array, bounds: Array, best: Array, winners: Array) -> None:
+    """Each report's greatest window sum per filter, and where in `slots` that window starts.
+
+    Report r is `slots[bounds[r]:bounds[r + 1]]`; a slot is a row of `projected`.
+    """
+    taps = projected.shape[1]
+    count = best.shape[1]
+    values = np.empty(LANES, np.float32)
+    starts = np.empty(LANES, np.int32)
+    for report in range(len(bounds) - 1):
+        top = repeat(np.float32(-np.inf))
+        top_start = repeat(np.int32(bounds[report]))
+        for start in range(bounds[report], bounds[report + 1] - taps + 1):
+            window = load(projected, slots[start] * taps * LANES)
+            for tap in range(1, taps):
+                window = add(window, load(projected, (slots[start + tap] * taps + tap) * LANES))
+            top_start = where_greater(window, top, repeat(np.int32(start)), top_start)
+            top = where_greater(window, top, window, top)
+        store(values, 0, top)
+        store(starts, 0, top_start)
+        for lane in range(count):
+            best[report, lane] = values[lane]
+            winners[report, lane] = starts[lane]
+
+
+@kernel
+def add_scaled(total: Array, row: int, scale: float, source: Array, source_row: int) -> None:
+    """`total[row] += scale * source[source_row]`."""
+    for d in range(total.shape[1]):
+        total[row, d] += scale * source[source_row, d]
+
+
+@kernel
+def filter_gradient(
+    d_best: Array, winners: Array, rows: Array, vectors: Array, d_filters: Array
+) -> None:
+    """Add the words of each winning window to the gradient of the filter that it won."""
+    count, taps, dimensions = d_filters.shape
+    d_taps = d_filters.reshape((count * taps, dimensions))
+    for f in range(count):
+        for report in range(len(d_best)):
+            if d_best[report, f] != 0:
+                for tap in range(taps):
+                    word = rows[winners[report, f] + tap]
+                    add_scaled(d_taps, f * taps + tap, d_best[report, f], vectors, word)
+
+
+@kernel
+def word_gradient(
+    d_best: Array, winners: Array, slots: Array, filters: Array, d_words: Array
+) -> None:
+    """Add each filter's taps to the gradient of the words in the windows that won it."""
+    count, taps, dimensions = filters.shape
+    tap_weights = filters.reshape((count * taps, dimensions))
+    for report in range(len(d_best)):
+        for f in range(count):
+            if d_best[report, f] != 0:
+                for tap in range(taps):
+                    slot = slots[winners[report, f] + tap]
+                    add_scaled(d_words, slot, d_best[report, f], tap_weights, f * taps + tap)

@@ -1,0 +1,97 @@
+"""A Numba type for a short row of floats that stays in vector registers.
+
+Numba vectorises loops over arrays, but keeps their running values in memory.
+Holding a running sum or maximum in registers is several times faster.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+# Six running rows and one operand must fit the register file.
+LANES = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_lanes = _LanesType()
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.bitcast(builder.gep(array.data, [arguments[1]]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """The lanes that start `offset` items into a contiguous array. Not bounds-checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
+
+    return _lanes(array, types.intp), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write lanes `offset` items into a contiguous array. Not bounds-checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return types.void(array, types.intp, value), generate
+
+
+@intrinsic
+def repeat(_: Any, scalar: Any) -> Any:
+    """The 32 bits of a float32 or an int32, in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(arguments[0], ir.FloatType())
+        first = builder.insert_element(_VECTOR(ir.Undefined), bits, _INDEX(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+
+    return _lanes(scalar), generate
+
+
+@intrinsic
+def add(_: Any, left: Any, right: Any) -> Any:
+    """`left + right`."""
+    return _lanes(left, right), lambda context, builder, signature, values: builder.fadd(*values)
+
+
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, total: Any) -> Any:
+    """`left * right + total`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        shape = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        name = f"llvm.fmuladd.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), arguments)
+
+    return _lanes(left, right, total), generate
+
+
+@intrinsic
+def where_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where `left > right`, and `otherwise` in the rest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
+
+    return _lanes(left, right, then, otherwise), generate

@@ -1,0 +1,49 @@
+"""Writing results so that a failure leaves the earlier result in place and no half-made one."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import InputError
+
+
+def check_output(
+    path: Path, inputs: Iterable[Path | None], is_ours: Callable[[Path], bool] | None = None
+) -> None:
+    """Refuse to replace an input or a stranger's folder. Give `is_ours` for a folder output."""
+    for source in inputs:
+        if source and source.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"--output {path} would overwrite the input {source}. Choose another.")
+    if is_ours is None:
+        if path.is_dir():
+            raise InputError(f"--output {path} is a folder. Give a file name.")
+    elif path.is_file() or (path.is_dir() and any(path.iterdir()) and not is_ours(path)):
+        raise InputError(
+            f"--output {path} holds files that this command did not write. "
+            "Choose a new or empty folder."
+        )
+
+
+def holds_only(*names: str) -> Callable[[Path], bool]:
+    """A test that a folder has nothing in it but `names`."""
+    return lambda folder: all(entry.name in names for entry in folder.iterdir())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write a file or a folder, which becomes `path` once the block succeeds."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", suffix=".tmp", dir=path.parent))
+    draft, earlier = scratch / path.name, scratch / f"{path.name}.earlier"
+    try:
+        yield draft
+        if path.is_dir():
+            path.rename(earlier)
+        draft.replace(path)
+    finally:
+        if earlier.exists() and not path.exists():
+            earlier.rename(path)
+        shutil.rmtree(scratch)

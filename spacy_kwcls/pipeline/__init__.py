@@ -1,0 +1,1 @@
+"""The spaCy components, corpus reader and training hooks."""

@@ -1,0 +1,46 @@
+"""A table to the train, dev and test files of `spacy train`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import spacy
+
+from ..corpus.labels import count_classes, label_key
+from ..corpus.reports import Columns, annotate, read_reports, write_docs
+from ..corpus.splits import split_off
+from ..corpus.store import store_reports, tasks_of
+from ..errors import InputError
+from .tokenizer import create_tokenizer
+
+PARTS = ("train", "dev", "test")
+
+
+def convert_table(
+    table: Path, columns: Columns, folder: Path, dev_share: float, test_share: float, *, seed: int
+) -> dict[str, int]:
+    """Write the parts to a new folder, and return their sizes. A share of 0 leaves a part out."""
+    if min(dev_share, test_share) < 0 or dev_share + test_share >= 1:
+        raise InputError("--dev-share and --test-share must be 0 or more, and sum to less than 1.")
+    reports = store_reports(read_reports(table, columns), table)
+    tasks = tasks_of(reports, columns.labels, table)
+    # spaCy's own components compare labels as they are written.
+    spellings = {
+        (task, label_key(label)): label
+        for task in tasks
+        for label in count_classes(r.labels[task] for r in reports if task in r.labels)
+    }
+    parts = {"train": reports}
+    for part, share in (("test", test_share), ("dev", dev_share)):
+        if share:
+            count = max(round(len(reports) * share), 1)
+            parts["train"], parts[part] = split_off(parts["train"], count, seed)
+    tokenizer = create_tokenizer(spacy.blank("en"))
+    folder.mkdir()
+    for part, members in parts.items():
+        standard = (
+            replace(r, labels={t: spellings[t, label_key(x)] for t, x in r.labels.items()})
+            for r in members
+        )
+        docs = (annotate(tokenizer(report.text), report, tasks) for report in standard)
+        write_docs(docs, folder / f"{part}.spacy")
+    return {part: len(parts[part]) for part in PARTS if part in parts}

@@ -1,0 +1,32 @@
+"""Opening a saved pipeline for the command line."""
+
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+
+from ..errors import InputError
+from .saved import HEADER
+from .textcat import KeywordTextCategorizer
+
+
+def is_model(folder: Path) -> bool:
+    return (folder / "config.cfg").is_file() and any(folder.glob(f"*/{HEADER}"))
+
+
+def load_model(folder: Path) -> tuple[Language, KeywordTextCategorizer]:
+    """A pipeline, and its classifier."""
+    if not (folder / "config.cfg").is_file():
+        best = folder / "model-best"
+        advice = f"Did you mean {best}?" if best.is_dir() else "Make one with `kwcls train`."
+        raise InputError(f"{folder} is not a model folder. {advice}")
+    try:
+        nlp = spacy.load(folder)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder} can't be loaded: {str(error).strip()}") from None
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, KeywordTextCategorizer):
+            return nlp, pipe
+    raise InputError(f"{folder} has no component of spacy-kwcls.")

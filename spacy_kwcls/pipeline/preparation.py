@@ -1,0 +1,74 @@
+"""What is drawn from the whole training set before the first step: classes, keywords and words."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..corpus.labels import count_classes
+from ..corpus.store import StoredReport, Texts, tasks_of
+from ..errors import InputError
+from ..keywords.npmi import npmi_keywords
+from ..keywords.sources import SOURCES, check_source, choose_keywords, read_keyword_file
+from ..terms.terminology import Terminology
+from ..text.floor import MIN_PATIENTS, MIN_ROWS, words_above_floor
+from .task import Task
+
+logger = logging.getLogger(__name__)
+
+MAX_CLASSES = 10_000
+
+
+def prepare(
+    reports: Sequence[StoredReport], *, keywords: str, terms: Path | None, npmi_top: int
+) -> tuple[list[Task], list[str]]:
+    """The tasks, with their keywords, and the words that get an embedding."""
+    tasks = [_count(name, reports) for name in tasks_of(reports, (), "The training data")]
+    terminology = Terminology(Path(terms)) if terms else None
+    check_source(keywords, terminology)
+    classes = {task.name: task.labels for task in tasks}
+    own = {} if keywords in SOURCES else read_keyword_file(Path(keywords), classes)
+    texts, groups = Texts(reports), [report.group for report in reports]
+    words = _saveable_words(texts, groups)
+    for task in tasks:
+        gold = np.array([task.index(report.labels.get(task.name)) for report in reports])
+        task.keywords = choose_keywords(
+            task.name,
+            task.labels,
+            source=keywords,
+            own=own.get(task.name, {}),
+            terminology=terminology,
+            by_npmi=partial(npmi_keywords, texts, groups, gold, words, npmi_top),
+        )
+    phrases = [phrase for task in tasks for own_phrases in task.phrases for phrase in own_phrases]
+    words = list(dict.fromkeys([*words, *" ".join(phrases).split()]))
+    if not words:
+        raise InputError("No word is above the privacy floor, so there is nothing to learn from.")
+    return tasks, words
+
+
+def _count(name: str, reports: Sequence[StoredReport]) -> Task:
+    classes = count_classes(report.labels[name] for report in reports if name in report.labels)
+    if len(classes) < 2:
+        raise InputError(f"{name!r} has a single class in the training data. It needs two or more.")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"{name!r} has {len(classes):,} classes, over the limit of {MAX_CLASSES:,}. "
+            "Is that the right column?"
+        )
+    logger.info("%s: %d classes in %s reports", name, len(classes), f"{sum(classes.values()):,}")
+    return Task(name, list(classes), list(classes.values()))
+
+
+def _saveable_words(texts: Texts, groups: list[str | None]) -> list[str]:
+    if unknown := groups.count(None):
+        logger.warning(
+            "%s reports name no patient, so their words are kept only if %d rows have them. "
+            "A patient column (--group) lowers that privacy floor to %d patients.",
+            f"{unknown:,}",
+            MIN_ROWS,
+            MIN_PATIENTS,
+        )
+    return words_above_floor(texts, groups)

@@ -1,0 +1,41 @@
+"""The scores that `spacy train` and `spacy evaluate` show."""
+
+import math
+from collections.abc import Iterable
+from statistics import fmean
+from typing import Any
+
+from spacy.training import Example
+
+from ..corpus.reports import cat_name, for_tasks, gold_labels
+from ..evaluation.metrics import f1_scores
+from .task import Task
+
+
+def score_tasks(examples: Iterable[Example], tasks: list[Task]) -> dict[str, Any]:
+    """Means over the tasks. `cats_likelihood` is `exp(-loss)`, since spaCy maximises scores."""
+    names = [task.name for task in tasks]
+    pairs = [(eg.predicted, for_tasks(gold_labels(eg.reference), names)) for eg in examples]
+    results, losses, per_class = [], [], {}
+    for task in tasks:
+        known = [(doc, task.standard(gold[task.name])) for doc, gold in pairs if task.name in gold]
+        if not known:
+            continue
+        guesses = [doc._.kwcls[task.name]["label"] for doc, _ in known]
+        results.append(f1_scores([label for _, label in known], guesses))
+        for label, scores in results[-1]["classes"].items():
+            per_class[cat_name(task.name, label, len(tasks))] = scores
+        truths = (doc.cats.get(cat_name(task.name, label, len(tasks))) for doc, label in known)
+        losses.append(fmean([-math.log(max(p, 1e-30)) for p in truths if p is not None] or [0]))
+    if not results:
+        return {"cats_score": None}
+    macro = fmean(result["macro_f1"] for result in results)
+    return {
+        "cats_score": macro,
+        "cats_score_desc": "macro F",
+        "cats_micro_f": fmean(result["micro_f1"] for result in results),
+        "cats_macro_f": macro,
+        "cats_loss": fmean(losses),
+        "cats_likelihood": math.exp(-fmean(losses)),
+        "cats_f_per_type": per_class,
+    }

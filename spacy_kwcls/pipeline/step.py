@@ -1,0 +1,91 @@
+"""The training step: the gradient of `L_docs + alpha * L_key`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import log_softmax
+
+from ..errors import InputError
+from ..keywords.sampling import class_weights, sample_documents
+from ..models.wrapper import CNNShim
+from ..text.words import Text
+from .task import Task, columns_of
+
+Array = np.ndarray
+
+
+class KeywordStep:
+    """Gathers one optimiser step's gradient, from any number of sub-batches.
+
+    Both losses are means, summed over the tasks. The size of the whole batch is known only when
+    the step ends, so reports add plain sums, which `finish` divides before it adds the keywords.
+    """
+
+    def __init__(
+        self, keywords_per_document: int, alpha: float, keyword_classes: int, mu: float | None
+    ) -> None:
+        if min(keywords_per_document, keyword_classes) < 1 or alpha < 0:
+            raise InputError(
+                "keywords_per_document and keyword_classes must be at least 1, and alpha 0 or more."
+            )
+        if mu is not None and mu <= 0:
+            raise InputError(f"The class weights' mu must be above 0, as 0.15 is. It is {mu}.")
+        self.keywords_per_document = keywords_per_document
+        self.alpha = alpha
+        self.keyword_classes = keyword_classes
+        self.mu = mu
+        self.rng = np.random.default_rng(0)
+        self._reports = 0
+        self._dropout = 0.0
+
+    def add_reports(
+        self, shim: CNNShim, tasks: list[Task], texts: Sequence[Text], gold: Array, dropout: float
+    ) -> float:
+        """Returns the mean loss. `gold[i, t]` is text i's class for task t, or -1."""
+        weights = np.ones(gold.shape)
+        if self.mu is not None:
+            for t, task in enumerate(tasks):
+                weights[:, t] = class_weights(task.counts, self.mu)[gold[:, t]]
+        self._reports += len(texts)
+        self._dropout = dropout
+        return self._backpropagate(shim, tasks, texts, gold, weights) / len(texts)
+
+    def finish(self, shim: CNNShim, tasks: list[Task]) -> None:
+        if not self._reports:
+            return
+        shim.scale_gradient(1 / self._reports)
+        self._reports = 0
+        texts, gold = self.keyword_documents(tasks)
+        if texts and self.alpha:
+            weights = self.alpha / np.maximum((gold >= 0).sum(axis=0), 1) * np.ones(gold.shape)
+            self._backpropagate(shim, tasks, texts, gold, weights)
+
+    def keyword_documents(self, tasks: list[Task]) -> tuple[list[str], Array]:
+        texts, gold = [], []
+        for t, task in enumerate(tasks):
+            documents, classes = sample_documents(
+                task.phrases,
+                classes=self.keyword_classes,
+                per_document=self.keywords_per_document,
+                rng=self.rng,
+            )
+            texts += documents
+            gold.append(np.where(np.arange(len(tasks)) == t, classes[:, None], -1))
+        return texts, np.concatenate(gold)
+
+    def _backpropagate(
+        self, shim: CNNShim, tasks: list[Task], texts: Sequence[Text], gold: Array, weights: Array
+    ) -> float:
+        logits, backprop = shim.begin_update(texts, self._dropout)
+        d_logits, loss = np.zeros_like(logits), 0.0
+        for t, columns in enumerate(columns_of(tasks)):
+            rows = np.flatnonzero(gold[:, t] >= 0)
+            truth, weight = (np.arange(len(rows)), gold[rows, t]), weights[rows, t]
+            log_probabilities = log_softmax(logits[rows, columns], axis=1)
+            loss -= float((weight * log_probabilities[truth]).sum())
+            # The floor keeps subnormal floats, which are very slow, out of the backward pass.
+            gradient = np.exp(np.maximum(log_probabilities, -40))
+            gradient[truth] -= 1
+            d_logits[rows, columns] = gradient * weight[:, None]
+        backprop(d_logits)
+        return loss

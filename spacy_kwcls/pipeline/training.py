@@ -1,0 +1,47 @@
+"""Running spaCy's training loop on a preset, from a table to a model folder."""
+
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import DIR_MODEL_BEST, DIR_MODEL_LAST, train
+from spacy.util import load_config
+
+from ..errors import InputError
+from ..outputs import check_output, holds_only, replacing
+from .loading import is_model, load_model
+
+
+def train_model(
+    config_path: Path, overrides: Mapping[str, Any], output: Path, *, resume: bool = False
+) -> dict[str, Any]:
+    """Train, and put the best checkpoint at `output`. Returns its dev scores.
+
+    Checkpoints go to a folder beside `output`, so an earlier model stays until the new one is whole.
+    """
+    checkpoints = output.resolve().with_name(output.resolve().name + ".partial")
+    check_output(checkpoints, [], holds_only(DIR_MODEL_BEST, DIR_MODEL_LAST))
+    if resume:
+        overrides = {**overrides, "paths.start_from": str(_last_saved(checkpoints, output))}
+    nlp = init_nlp(load_config(config_path, overrides=dict(overrides)))
+    checkpoints.mkdir(parents=True, exist_ok=True)
+    train(nlp, checkpoints, stdout=sys.stderr, stderr=sys.stderr)
+    with replacing(output) as draft:
+        (checkpoints / DIR_MODEL_BEST).rename(draft)
+    shutil.rmtree(checkpoints)
+    return load_model(output)[0].meta["performance"]
+
+
+def _last_saved(checkpoints: Path, output: Path) -> Path:
+    for folder in filter(
+        is_model, [checkpoints / DIR_MODEL_LAST, checkpoints / DIR_MODEL_BEST, output]
+    ):
+        try:
+            load_model(folder)
+        except InputError:
+            continue  # The run was killed while it wrote this one.
+        return folder
+    raise InputError(f"--resume found no saved weights in {checkpoints} or {output}.")

@@ -1,0 +1,1 @@
+"""Terminology files to concepts and codes."""

@@ -1,0 +1,58 @@
+"""What one entry of a terminology file says about a concept."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..corpus.labels import icdo_code
+
+CUI, NCIT, ICDO, NCIM = "UMLS:", "NCIT:", "ICDO:", "NCIM:"
+MALIGNANT, BENIGN, NEOPLASM, ANATOMY = "malignant", "benign", "neoplasm", "anatomy"
+
+
+@dataclass(frozen=True)
+class Record:
+    names: list[str]
+    """The preferred name comes first."""
+    identifiers: list[str]
+    """Each with its prefix, as `UMLS:C0001418`, `NCIT:C2852` or `ICDO:8140/3`."""
+    kind: str | None = None
+    """`malignant`, `benign`, `neoplasm` (of any other behaviour) or `anatomy`, where it says."""
+
+
+def make_record(
+    names: Iterable[str], identifiers: Iterable[str | None], kind: str | None = None
+) -> Record:
+    tidy = (" ".join(name.split()) for name in names)
+    return Record(
+        list(dict.fromkeys(filter(None, tidy))),
+        list(dict.fromkeys(filter(None, identifiers))),
+        kind,
+    )
+
+
+def concept_identifier(value: str) -> str | None:
+    """A UMLS CUI, or one of NCI's own `CL` identifiers, which look like CUIs but are not."""
+    value = value.strip().upper()
+    if re.fullmatch(r"C\d{7}", value):
+        return CUI + value
+    return NCIM + value if re.fullmatch(r"CL\d+", value) else None
+
+
+def ncit_identifier(value: str) -> str | None:
+    value = value.strip().upper()
+    return NCIT + value if re.fullmatch(r"C\d+", value) else None
+
+
+def icdo_identifier(value: str) -> str | None:
+    code = icdo_code(value)
+    return code and ICDO + code
+
+
+def icdo_kind(identifier: str | None) -> str | None:
+    if not identifier:
+        return None
+    if identifier.startswith(ICDO + "C"):
+        return ANATOMY
+    behaviour = identifier.partition("/")[2]
+    return {"0": BENIGN, "1": NEOPLASM, "": NEOPLASM}.get(behaviour, MALIGNANT)

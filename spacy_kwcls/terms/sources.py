@@ -1,0 +1,161 @@
+"""Readers of terminology files. A file is known by its content, whatever its name."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, islice
+from pathlib import Path
+
+from ..corpus.tables import HEADER_ROWS, column_key, open_text, read_table, reading
+from ..errors import InputError
+from .records import (
+    ANATOMY,
+    BENIGN,
+    MALIGNANT,
+    NEOPLASM,
+    Record,
+    concept_identifier,
+    icdo_identifier,
+    icdo_kind,
+    make_record,
+    ncit_identifier,
+)
+
+Reader = Callable[[Path], Iterator[Record]]
+
+_OBO_SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)" EXACT')
+_OBO_REFERENCES = {
+    "UMLS_CUI": concept_identifier,
+    "UMLS": concept_identifier,
+    "NCI": ncit_identifier,
+    "NCIT": ncit_identifier,
+    "ICDO": icdo_identifier,
+}
+_CANCER = "DOID:162"
+
+
+def choose_reader(path: Path) -> Reader:
+    with reading(path), open_text(path) as file:
+        top = column_key("".join(line[:2000] for line in islice(file, HEADER_ROWS)))
+    signs: list[tuple[str, Reader]] = [
+        (r"^c\d{7}\|[a-z]{3}\|", _read_mrconso),
+        (r'^\{.*"concept id"', _read_scispacy),
+        (r"format-version:|\[term\]", _read_obo),
+        (r"icd-o code", _read_icdo_mapping),
+        (r"target code", _read_ncit_map),
+        (r"neoplastic status", _read_neoplasm_core),
+    ]
+    for sign, reader in signs:
+        if re.search(sign, top):
+            return reader
+    raise InputError(
+        f"{path} is not a terminology file that we read: NCI's ICD-O-3 mappings, "
+        "NCIt_Maps_To_ICDO3.csv, Neoplasm_Core.csv, OBO, MRCONSO.RRF or scispaCy's JSONL."
+    )
+
+
+def _read_icdo_mapping(path: Path) -> Iterator[Record]:
+    code, name, cui = "ICD-O Code", "ICD-O string", "NCIm CUI"
+    ncit, ncit_name = "NCIt Code (if present)", "NCIt PT string (Preferred term)"
+    for _, cells in read_table(path, [code, name, cui], [ncit, ncit_name]):
+        # Rows for ranges of codes are headings, not concepts.
+        if icdo := icdo_identifier(cells[code]):
+            identifiers = icdo, concept_identifier(cells[cui]), ncit_identifier(cells.get(ncit, ""))
+            yield make_record([cells[name], cells.get(ncit_name, "")], identifiers, icdo_kind(icdo))
+
+
+def _read_ncit_map(path: Path) -> Iterator[Record]:
+    for _, cells in read_table(path, ["CODE", "PT", "TARGET_CODE", "TARGET_TERM"]):
+        if icdo := icdo_identifier(cells["TARGET_CODE"]):
+            identifiers = icdo, ncit_identifier(cells["CODE"])
+            yield make_record([cells["TARGET_TERM"], cells["PT"]], identifiers, icdo_kind(icdo))
+
+
+def _read_neoplasm_core(path: Path) -> Iterator[Record]:
+    for _, cells in read_table(path, ["Code", "Preferred Term", "Synonyms", "Neoplastic Status"]):
+        status = cells["Neoplastic Status"].strip().casefold()
+        yield make_record(
+            [cells["Preferred Term"], *cells["Synonyms"].split("||")],
+            [ncit_identifier(cells["Code"])],
+            status if status in (MALIGNANT, BENIGN) else NEOPLASM,
+        )
+
+
+def _read_obo(path: Path) -> Iterator[Record]:
+    with reading(path), open_text(path) as file:
+        terms = {term["id"][0]: term for term in _obo_terms(file) if "id" in term}
+    cancers = _descendants(terms, _CANCER)
+    for identifier, term in terms.items():
+        if term.get("is_obsolete") == ["true"]:
+            continue
+        synonyms = [m[1] for line in term.get("synonym", []) if (m := _OBO_SYNONYM.match(line))]
+        references = [line.split()[0].partition(":") for line in term.get("xref", [])]
+        linked = [_OBO_REFERENCES[a](b) for a, _, b in references if a in _OBO_REFERENCES]
+        anatomy = ANATOMY if identifier.startswith("UBERON:") else None
+        yield make_record(
+            [re.sub(r"\\(.)", r"\1", name) for name in term.get("name", []) + synonyms],
+            [identifier, *linked],
+            MALIGNANT if identifier in cancers else anatomy,
+        )
+
+
+def _obo_terms(lines: Iterable[str]) -> Iterator[dict[str, list[str]]]:
+    stanza, fields = "", dict[str, list[str]]()
+    for line in map(str.strip, lines):
+        if line.startswith("["):
+            if stanza == "[Term]":
+                yield fields
+            stanza, fields = line, {}
+        elif value := line.partition(":")[2].strip():
+            fields.setdefault(line.partition(":")[0], []).append(value)
+    if stanza == "[Term]":
+        yield fields
+
+
+def _descendants(terms: dict[str, dict[str, list[str]]], root: str) -> set[str]:
+    children: dict[str, list[str]] = {}
+    for identifier, term in terms.items():
+        for parent in term.get("is_a", []):
+            children.setdefault(parent.split()[0], []).append(identifier)
+    found, waiting = set(), [root]
+    while waiting:
+        if (identifier := waiting.pop()) not in found:
+            found.add(identifier)
+            waiting += children.get(identifier, [])
+    return found
+
+
+def _read_mrconso(path: Path) -> Iterator[Record]:
+    with reading(path), open_text(path) as file:
+        for cui, group in groupby(_english_atoms(path, file), key=lambda atom: atom[0]):
+            atoms = sorted(group, key=lambda atom: (atom[2], atom[4], atom[6]) != ("P", "PF", "Y"))
+            ncit = [ncit_identifier(atom[13]) for atom in atoms if atom[11] == "NCI"]
+            icdo = [icdo_identifier(atom[13]) for atom in atoms if atom[11] == "ICDO"]
+            yield make_record((atom[14] for atom in atoms), [concept_identifier(cui), *ncit, *icdo])
+
+
+def _english_atoms(path: Path, lines: Iterable[str]) -> Iterator[list[str]]:
+    # The format has no quoting, so a CSV reader would join rows at a stray quote.
+    for number, line in enumerate(lines, 1):
+        atom = line.split("|")
+        if len(atom) >= 18:
+            if atom[1] == "ENG" and atom[16] == "N":
+                yield atom
+        elif not line.isspace():
+            raise InputError(f"{path}, line {number}: a row of MRCONSO.RRF has 18 fields.")
+
+
+def _read_scispacy(path: Path) -> Iterator[Record]:
+    with reading(path), open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            if line.isspace():
+                continue
+            try:
+                entity = json.loads(line)
+                identifier = concept_identifier(entity["concept_id"]) or entity["concept_id"]
+                names = [entity["canonical_name"], *entity.get("aliases", [])]
+                yield make_record(names, [identifier])
+            except (ValueError, KeyError, TypeError, AttributeError):
+                raise InputError(
+                    f"{path}, line {number}: not a JSON object with concept_id and canonical_name."
+                ) from None

@@ -1,0 +1,113 @@
+"""The terminology folder: every source's records, in one SQLite file.
+
+SQLite lets the whole of UMLS be written and searched without being held in memory.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import count, islice
+from pathlib import Path
+
+from ..corpus.labels import icdo_code
+from ..errors import InputError
+from ..formats import check_format, stamp
+from .records import CUI, ICDO, Record
+from .sources import choose_reader
+
+HEADER, DATABASE = "terminology.json", "terminology.sqlite"
+
+_SCHEMA = """
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE record (id INTEGER PRIMARY KEY, names TEXT, identifiers TEXT, kind TEXT);
+    CREATE TABLE identifier (value TEXT, record INTEGER);
+"""
+
+
+def build_terminology(files: Sequence[Path], folder: Path) -> dict[str, int]:
+    """Read `files` into a new folder. Returns how many records each gave."""
+    # The order of the files must not change the keywords, nor so the model.
+    readers = {file: choose_reader(file) for file in sorted(files, key=lambda file: file.name)}
+    folder.mkdir()
+    sources, numbers = {}, count()
+    with closing(sqlite3.connect(folder / DATABASE)) as database:
+        database.executescript(_SCHEMA)
+        for file, read in readers.items():
+            usable = (record for record in read(file) if record.names and record.identifiers)
+            total = 0
+            while batch := [(next(numbers), record) for record in islice(usable, 10_000)]:
+                _insert(database, batch)
+                total += len(batch)
+            if not total:
+                raise InputError(f"{file} holds no concepts.")
+            sources[file.name] = total
+        database.execute("CREATE INDEX by_value ON identifier (value)")
+        database.commit()
+    (folder / HEADER).write_text(json.dumps(stamp("terminology") | {"sources": sources}, indent=2))
+    return sources
+
+
+def _insert(database: sqlite3.Connection, batch: list[tuple[int, Record]]) -> None:
+    database.executemany(
+        "INSERT INTO record VALUES (?, ?, ?, ?)",
+        ((i, "\n".join(r.names), "\n".join(r.identifiers), r.kind) for i, r in batch),
+    )
+    database.executemany(
+        "INSERT INTO identifier VALUES (?, ?)",
+        ((value, i) for i, record in batch for value in record.identifiers),
+    )
+
+
+class Terminology:
+    """Looks up the names of ICD-O codes in a folder that `build_terminology` wrote."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            header = json.loads((folder / HEADER).read_bytes())
+        except (OSError, ValueError):
+            raise InputError(
+                f"{folder} is not a terminology folder. Make one with `kwcls terms`."
+            ) from None
+        check_format(header, "terminology")
+
+    def names_of_code(self, label: str) -> list[tuple[str, str | None]]:
+        """Every name, with its CUI if known, of every concept that an ICD-O code stands for."""
+        code = icdo_code(label)
+        if code is None:
+            return []
+        if code.startswith("C"):
+            records = self._matching([f"{ICDO}{code}", f"{ICDO}{code}.?"])
+        elif "/" in code:
+            records = self._matching([f"{ICDO}{code}"])
+        else:
+            records = self._matching([f"{ICDO}{code}/3"]) or self._matching([f"{ICDO}{code}/?"])
+        return self._with_synonyms(records)
+
+    def _with_synonyms(self, records: list[Record]) -> list[tuple[str, str | None]]:
+        # One step only: ontologies merge concepts loosely, and further steps drift to other codes.
+        concepts = {value for r in records for value in r.identifiers if not value.startswith(ICDO)}
+        return [
+            (name, _cui(record))
+            for record in records + self._matching(sorted(concepts))
+            for name in record.names
+        ]
+
+    def _matching(self, patterns: Iterable[str]) -> list[Record]:
+        query = """
+            SELECT names, identifiers, kind FROM record
+            WHERE id IN (SELECT record FROM identifier WHERE value GLOB ?) ORDER BY id
+        """
+        address = (self.folder / DATABASE).resolve().as_uri() + "?mode=ro"
+        try:
+            with closing(sqlite3.connect(address, uri=True)) as database:
+                rows = [row for value in patterns for row in database.execute(query, [value])]
+        except sqlite3.DatabaseError:
+            raise InputError(f"{self.folder} is damaged. Run `kwcls terms` again.") from None
+        return [Record(names.split("\n"), ids.split("\n"), kind) for names, ids, kind in rows]
+
+
+def _cui(record: Record) -> str | None:
+    cuis = [value.removeprefix(CUI) for value in record.identifiers if value.startswith(CUI)]
+    return cuis[0] if len(cuis) == 1 else None

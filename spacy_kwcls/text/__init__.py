@@ -1,0 +1,1 @@
+"""Text to words, and the privacy floor on words."""
