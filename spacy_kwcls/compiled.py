@@ -1,8 +1,10 @@
 """Compiling kernels with Numba, and running them on several cores."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -10,6 +12,8 @@ import numba
 import torch
 
 Job = TypeVar("Job")
+
+_borrowed = ContextVar("borrowed", default=0)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,7 +27,20 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def thread_count() -> int:
     """PyTorch's setting, so that `OMP_NUM_THREADS` governs our kernels too."""
-    return torch.get_num_threads()
+    return _borrowed.get() or torch.get_num_threads()
+
+
+@contextmanager
+def borrowing_cores() -> Iterator[None]:
+    """Keep PyTorch to one thread, since its idle ones spin on the cores that our kernels need."""
+    threads = torch.get_num_threads()
+    token = _borrowed.set(thread_count())
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        _borrowed.reset(token)
 
 
 def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bool = True) -> None:

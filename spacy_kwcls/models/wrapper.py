@@ -15,6 +15,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, Shim
 
+from ..compiled import borrowing_cores
 from ..errors import InputError
 from ..formats import check_format, stamp
 from ..text.vocabulary import Vocabulary
@@ -80,26 +81,31 @@ class CNNShim(Shim):
         with torch.no_grad():
             network.embeddings[rows] = torch.from_numpy(vectors)
 
+    @borrowing_cores()
     def predict(self, fwd_args: Any) -> Array:
         """The logits of a sequence of texts."""
         with torch.no_grad():
             return self.network(self.network.encode(fwd_args)).numpy()
 
+    @borrowing_cores()
     def begin_update(self, texts: Sequence[Text], dropout: float) -> tuple[Array, Callable]:
         """The logits, and a function that takes their gradient."""
         logits = self.network(self.network.encode(texts), dropout)
 
+        @borrowing_cores()
         def backprop(d_logits: Array) -> list[Any]:
             logits.backward(torch.from_numpy(np.asarray(d_logits, np.float32)))
             return []
 
         return logits.detach().numpy(), backprop
 
+    @borrowing_cores()
     def scale_gradient(self, factor: float) -> None:
         for parameter in self.network.parameters():
             if parameter.grad is not None:
                 parameter.grad.mul_(factor)
 
+    @borrowing_cores()
     def finish_update(self, optimizer: Optimizer) -> None:
         for name, parameter in self.network.named_parameters():
             gradient, parameter.grad = parameter.grad, None

@@ -48,20 +48,13 @@ def word_keys(text: Text) -> Array:
         return locate_words(text)[0]
     tokens = text.to_array([ORTH, SPACY])
     keys, unseen = _recall(tokens, _TOKEN_MEMO)
-    for i in unseen.tolist():
-        token = tokens[i, 0]
-        keys[i] = key = _token_key(text.vocab.strings[token])
-        _TOKEN_MEMO[int(token) % len(_TOKEN_MEMO)] = token ^ key, key
+    if len(unseen):
+        strings = list(map(text.vocab.strings.__getitem__, tokens[unseen, 0].tolist()))
+        lengths = np.array(list(map(len, strings)))
+        _learn(*locate_words(" ".join(strings)), lengths, unseen, tokens, keys, _TOKEN_MEMO)
     count = _keep_words(keys, tokens)
     # `Doc.text` is slow, so it serves only where the tokens are not whole words.
     return keys[:count] if count >= 0 else word_keys(text.text)
-
-
-def _token_key(token: str) -> np.uint64:
-    keys, spans = locate_words(token)
-    if not len(keys):
-        return _NO_WORD
-    return keys[0] if spans[0, 1] - spans[0, 0] == len(token) else _IRREGULAR
 
 
 def _fold(character: str) -> str:
@@ -105,6 +98,29 @@ def _recall(tokens: Array, memo: Array) -> tuple[Array, Array]:
         key = memo[row, 1]
         keys[i] = key if memo[row, 0] ^ key == tokens[i, 0] else _UNSEEN
     return keys, np.flatnonzero(keys == _UNSEEN)
+
+
+@kernel
+def _learn(
+    found: Array,
+    spans: Array,
+    lengths: Array,
+    unseen: Array,
+    tokens: Array,
+    keys: Array,
+    memo: Array,
+) -> None:
+    """Fill in the `unseen` tokens' keys from the words `found` in them, joined by spaces."""
+    word, start = 0, 0
+    for i, length in zip(unseen, lengths):  # noqa: B905
+        key = _NO_WORD
+        while word < len(found) and spans[word, 0] < start + length:
+            key = found[word] if spans[word, 1] - spans[word, 0] == length else _IRREGULAR
+            word += 1
+        keys[i] = key
+        row = tokens[i, 0] & np.uint64(len(memo) - 1)
+        memo[row, 0], memo[row, 1] = tokens[i, 0] ^ key, key
+        start += length + 1
 
 
 @kernel

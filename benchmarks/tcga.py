@@ -1,0 +1,49 @@
+"""The ways in which the benchmarks divide the TCGA reports."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from spacy_kwcls.corpus.tables import read_table
+
+TASKS = ("site", "subsite", "histology")
+FOLDS = 5
+SPLITS = {
+    "test": "the given train, dev and test sets",
+    "folds": "cross-validation within train and dev, for choosing settings; the seed is the fold",
+    "hospitals": "train and dev without a third of the hospitals, and the test reports of those",
+}
+
+Rows = list[dict[str, str]]
+
+
+def divide(data: Path, split: str, seed: int) -> tuple[Rows, Rows, Rows]:
+    """The reports to train on, to stop on, and to score."""
+
+    def read(part: str) -> Rows:
+        rows = read_table(data / f"tcga/{part}.jsonl.gz", ["id", "hospital", "text", *TASKS])
+        return [row.cells for row in rows]
+
+    train, dev = read("train"), read("dev")
+    if split == "folds":
+        held = [row for row in train + dev if _bucket(row["id"], FOLDS) == seed % FOLDS]
+        rest = [row for row in train + dev if _bucket(row["id"], FOLDS) != seed % FOLDS]
+        dev = [row for row in rest if _bucket(row["id"], 7) == 0]
+        return [row for row in rest if _bucket(row["id"], 7)], dev, held
+    test = read("test")
+    if split == "hospitals":
+        left_out = {
+            r["hospital"] for r in train + dev + test if _bucket(r["hospital"], 3) == seed % 3
+        }
+        train, dev = ([r for r in rows if r["hospital"] not in left_out] for rows in (train, dev))
+        test = [row for row in test if row["hospital"] in left_out]
+    return train, dev, test
+
+
+def write_rows(rows: Rows, path: Path) -> Path:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def _bucket(name: str, buckets: int) -> int:
+    return int(hashlib.sha256(f"fold {name}".encode()).hexdigest(), 16) % buckets
