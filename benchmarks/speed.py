@@ -24,6 +24,7 @@ from spacy.training.loop import train
 from spacy.util import load_config
 
 from spacy_kwcls.corpus.reports import Columns, read_reports
+from spacy_kwcls.pipeline.loading import load_model
 from spacy_kwcls.presets import presets
 from spacy_kwcls.terms.terminology import build_terminology
 
@@ -69,8 +70,8 @@ def file_seconds(model: Path, texts: list[str], folder: Path) -> float:
     table = folder / "reports.jsonl"
     with table.open("w") as file:
         file.writelines(json.dumps({"text": t}) + "\n" for t in islice(cycle(texts), FILE_REPORTS))
-    command = [sys.executable, "-m", "spacy_kwcls", "predict", model, table]
-    command += ["--output", folder / "codes.csv"]
+    command = [sys.executable, "-m", "spacy_kwcls", "predict", str(model), str(table)]
+    command += ["--output", str(folder / "codes.csv")]
     return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
 
@@ -86,7 +87,7 @@ def main() -> None:
         folder, model = Path(scratch), Path(scratch) / "model-best"
         build_terminology(list((data / "terms").iterdir()), folder / "terms")
         epoch = epoch_seconds(data, folder)
-        classifier = spacy.load(model).get_pipe("kw_textcat")
+        classifier = load_model(model)[1]
         network = classifier.shim.network
         plain = plain_cnn.PlainCNN(len(network.vocabulary), len(classifier.labels))
         training_batches, test_batches = (

@@ -43,7 +43,7 @@ def _overrides(words: list[str], parser: Parser, command: str) -> dict[str, str]
 
 
 def _terms(parser: Parser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or a folder of them")
     parser.add_argument("--output", required=True, type=Path, metavar="DIR")
 
 

@@ -24,9 +24,14 @@ from ..terms.terminology import DATABASE, HEADER, build_terminology
 
 
 def terms(args: Namespace) -> None:
-    check_output(args.output, args.files, holds_only(HEADER, DATABASE))
+    files = [
+        file for path in args.files for file in (path.glob("[!.]*") if path.is_dir() else [path])
+    ]
+    if not files:
+        raise InputError(f"{args.files[0]} is an empty folder.")
+    check_output(args.output, files, holds_only(HEADER, DATABASE))
     with replacing(args.output) as draft:
-        sources = build_terminology(args.files, draft)
+        sources = build_terminology(files, draft)
     for name, count in sources.items():
         print(f"{count:>10,} records  {name}")
     print(f"Wrote {args.output}")
@@ -91,6 +96,7 @@ def evaluate(args: Namespace) -> None:
     tasks = tuple(task.name for task in classifier.tasks)
     columns = Columns(labels=tasks, text=tuple(args.text or classifier.text_columns))
     results = evaluate_classifier(classifier, _progress(read_reports(args.table, columns)))
+    print(f"{args.model} on {args.table}")
     width = max(len(name) for name in [*results, "Task"])
     print(f"{'Task':<{width}}  Reports  Classes  Micro F1  Macro F1")
     for name, scores in results.items():

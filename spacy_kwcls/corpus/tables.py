@@ -152,8 +152,9 @@ def _read_delimited(path: Path, columns: _Columns, encoding: str) -> Records:
         if len(header) == 1 and ".tsv" in path.name.lower():
             separator = "\t"
         lines = chain(top[index + 1 :], file)
+        spaced = f"{separator} " in top[index]
         # Strict, or one unclosed quote would swallow the rows after it.
-        reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+        reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
         yield from _under_header(_numbered(path, reader, index + 2), header, columns)
 
 

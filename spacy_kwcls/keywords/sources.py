@@ -106,8 +106,9 @@ def _distinct(keywords: Iterable[Keyword]) -> list[Keyword]:
 
 
 def _say(task: str, origin: str, labels: list[str], *, name_them: bool) -> None:
-    if labels:
-        listed = f": {', '.join(labels[:50])}{', ...' * (len(labels) > 50)}" if name_them else ""
-        logger.info(
-            "%s: keywords from %s for %d of the classes%s", task, origin, len(labels), listed
-        )
+    """Classes that fall short are named in a warning, which `spacy train` shows too."""
+    message = f"{task}: keywords from {origin} for {len(labels)} of the classes"
+    if labels and name_them:
+        logger.warning("%s: %s%s", message, ", ".join(labels[:50]), ", ..." * (len(labels) > 50))
+    elif labels:
+        logger.info("%s", message)

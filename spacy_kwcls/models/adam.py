@@ -26,6 +26,9 @@ class SparseAdam(Optimizer):
     The moments of a row that has no gradient stay as they are, as in `torch.optim.SparseAdam`.
     """
 
+    mom1: dict[Key, Any]
+    mom2: dict[Key, Any]
+
     def __init__(
         self, learn_rate: Any, *, beta1: float, beta2: float, eps: float, embedding_rate: float
     ) -> None:

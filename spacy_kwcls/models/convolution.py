@@ -100,7 +100,7 @@ class MaxPooledConvolution(torch.autograd.Function):
             won = d_best[:, columns], winners[:, columns]
             kernels.filter_gradient(*won, rows, vectors, d_banks[bank][filters])
 
-        jobs = [to_words, *(partial(to_filters, *block) for block in _blocks(banks))]
+        jobs = [partial(to_words), *(partial(to_filters, *block) for block in _blocks(banks))]
         run_jobs(lambda job: job(), jobs)
         real = slice(int(PADDING in words[:1]), None)
         d_embeddings = torch.sparse_coo_tensor(

@@ -7,12 +7,15 @@ Holding a running sum or maximum in registers is several times faster.
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 # Six running rows and one operand must fit the register file.
 LANES = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+
+# Numba drops the first argument of an intrinsic, which type checkers do not follow.
+intrinsic: Any = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)

@@ -82,15 +82,17 @@ class CNNShim(Shim):
             network.embeddings[rows] = torch.from_numpy(vectors)
 
     @borrowing_cores()
-    def predict(self, fwd_args: Any) -> Array:
+    def predict(self, fwd_args: Sequence[Text]) -> Array:
         """The logits of a sequence of texts."""
         with torch.no_grad():
             return self.network(self.network.encode(fwd_args)).numpy()
 
     @borrowing_cores()
-    def begin_update(self, texts: Sequence[Text], dropout: float) -> tuple[Array, Callable]:
+    def begin_update(
+        self, fwd_args: Sequence[Text], dropout: float = 0.0
+    ) -> tuple[Array, Callable]:
         """The logits, and a function that takes their gradient."""
-        logits = self.network(self.network.encode(texts), dropout)
+        logits = self.network(self.network.encode(fwd_args), dropout)
 
         @borrowing_cores()
         def backprop(d_logits: Array) -> list[Any]:

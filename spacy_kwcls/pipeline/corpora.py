@@ -56,18 +56,18 @@ class ReportExample(Example):
         return self.report.word_count
 
     @property
-    def x(self) -> Doc:
+    def x(self) -> Doc:  # type: ignore[override]
         nlp, text = self.corpus.nlp, self.report.text
         if self.corpus.tokenize:
             return nlp.make_doc(text)
         return Doc(nlp.vocab, user_data={_TEXT: text})
 
     @property
-    def y(self) -> Doc:
+    def y(self) -> Doc:  # type: ignore[override]
         doc = self.x if self.corpus.tokenize else Doc(self.corpus.nlp.vocab)
         return annotate(doc, self.report, self.corpus.tasks)
 
-    predicted, reference = x, y  # type: ignore[assignment]
+    predicted, reference = x, y
 
 
 @dataclass(frozen=True)

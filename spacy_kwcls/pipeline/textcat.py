@@ -46,7 +46,7 @@ class KeywordTextCategorizer(SavedAsFiles, TrainablePipe):
         self.vocab = vocab
         self.model = model
         self.name = name
-        self.cfg = {}
+        self.cfg: dict[str, Any] = {}
         self.shim: CNNShim = model.shims[0]
         self.step = step
         self.text_columns = ["text"]
@@ -98,6 +98,8 @@ class KeywordTextCategorizer(SavedAsFiles, TrainablePipe):
         reports = training_reports(get_examples, nlp)
         earlier = _saved_component(start_from) if start_from else None
         tasks, words = prepare(reports, keywords=keywords, terms=terms, npmi_top=npmi_top)
+        if earlier:
+            words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
         self._set_tasks(tasks)
         self.text_columns = list(reports[0].text_columns)
         seed = (nlp and nlp.config.interpolate()["training"]["seed"]) or 0

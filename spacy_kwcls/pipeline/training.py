@@ -2,10 +2,11 @@
 
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from spacy.language import DEFAULT_CONFIG
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, DIR_MODEL_LAST, train
 from spacy.util import load_config
@@ -20,12 +21,13 @@ def train_model(
 ) -> dict[str, Any]:
     """Train, and put the best checkpoint at `output`. Returns its dev scores.
 
-    Checkpoints go to a folder beside `output`, so an earlier model stays until the new one is whole.
+    Checkpoints go beside `output`, so an earlier model stays until the new one is whole.
     """
     checkpoints = output.resolve().with_name(output.resolve().name + ".partial")
     check_output(checkpoints, [], holds_only(DIR_MODEL_BEST, DIR_MODEL_LAST))
     if resume:
         overrides = {**overrides, "paths.start_from": str(_last_saved(checkpoints, output))}
+    _check_names(load_config(config_path), overrides)
     nlp = init_nlp(load_config(config_path, overrides=dict(overrides)))
     checkpoints.mkdir(parents=True, exist_ok=True)
     train(nlp, checkpoints, stdout=sys.stderr, stderr=sys.stderr)
@@ -33,6 +35,15 @@ def train_model(
         (checkpoints / DIR_MODEL_BEST).rename(draft)
     shutil.rmtree(checkpoints)
     return load_model(output)[0].meta["performance"]
+
+
+def _check_names(config: Mapping[str, Any], overrides: Iterable[str]) -> None:
+    """spaCy checks the arguments of functions, but takes a misspelt plain setting in silence."""
+    for name in overrides:
+        section, _, key = name.partition(".")
+        known = {*config.get(section, ()), *DEFAULT_CONFIG.get(section, ())}
+        if "." not in key and key not in known and not any(k.startswith("@") for k in known):
+            raise InputError(f"The config has no setting --{name}. See `kwcls init-config`.")
 
 
 def _last_saved(checkpoints: Path, output: Path) -> Path:

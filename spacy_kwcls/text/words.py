@@ -16,6 +16,8 @@ from ..compiled import kernel
 Array = np.ndarray
 Text = str | Doc
 
+# Unicode's basic plane, which has the letters of every living script.
+_CHARACTERS = 0x10000
 _FNV_OFFSET = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 _NO_WORD, _IRREGULAR, _UNSEEN = np.uint64(0), np.uint64(1), np.uint64(2)
@@ -26,7 +28,7 @@ _TOKEN_MEMO = np.zeros((1 << 18, 2), np.uint64)
 def locate_words(text: str) -> tuple[Array, Array]:
     """The keys of the words of `text`, and their (start, end) character offsets."""
     characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return _scan(characters, *_folding(0x80 if text.isascii() else 0x10000))
+    return _scan(characters, *_folding(0x80 if text.isascii() else _CHARACTERS))
 
 
 def split_words(text: str) -> list[str]:
@@ -49,7 +51,7 @@ def word_keys(text: Text) -> Array:
     tokens = text.to_array([ORTH, SPACY])
     keys, unseen = _recall(tokens, _TOKEN_MEMO)
     if len(unseen):
-        strings = list(map(text.vocab.strings.__getitem__, tokens[unseen, 0].tolist()))
+        strings = [text.vocab.strings[token] for token in tokens[unseen, 0].tolist()]
         lengths = np.array(list(map(len, strings)))
         _learn(*locate_words(" ".join(strings)), lengths, unseen, tokens, keys, _TOKEN_MEMO)
     count = _keep_words(keys, tokens)
@@ -58,7 +60,7 @@ def word_keys(text: Text) -> Array:
 
 
 def _fold(character: str) -> str:
-    if not character.isalnum():
+    if not character.isalnum() or ord(character) >= _CHARACTERS:
         return ""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold()))
 

@@ -1,0 +1,1 @@
+"""Steps of `project.yml` that make or prepare data."""

@@ -1,0 +1,102 @@
+"""Write the synthetic pathology reports in `assets/demo`, and their terminology.
+
+    python -m scripts.make_demo_reports assets/demo
+
+The reports are filled-in templates. They show that the steps run, and nothing about accuracy.
+"""
+
+import csv
+import random
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+REPORTS = 900
+PLACES = {
+    "C16.0": ["gastric cardia", "cardia of the stomach"],
+    "C16.3": ["gastric antrum", "antrum of the stomach"],
+    "C18.0": ["cecum", "caecum"],
+    "C18.7": ["sigmoid colon", "sigmoid"],
+    "C22.0": ["liver", "hepatic parenchyma"],
+    "C25.0": ["pancreatic head", "head of the pancreas"],
+    "C34.1": ["upper lung lobe", "upper lobe of the lung"],
+    "C34.3": ["lower lung lobe", "lower lobe of the lung"],
+    "C44.5": ["skin of the back", "skin of the chest"],
+    "C50.2": ["upper inner breast", "upper inner quadrant"],
+    "C50.4": ["upper outer breast", "upper outer quadrant"],
+    "C61.9": ["prostate", "prostate gland"],
+    "C64.9": ["kidney", "renal parenchyma"],
+    "C71.1": ["frontal lobe", "frontal cortex"],
+    "C73.9": ["thyroid", "thyroid gland"],
+}
+# From the commonest to the rarest: a code, where it occurs, and its names.
+TUMOURS = [
+    ("8140", "C18.7 C18.0 C34.1 C34.3 C61.9 C16.3 C25.0", ["adenocarcinoma"]),
+    ("8500", "C50.4 C50.2", ["invasive ductal carcinoma", "infiltrating ductal carcinoma"]),
+    ("8070", "C34.1 C34.3 C44.5", ["squamous cell carcinoma", "squamous carcinoma"]),
+    ("8520", "C50.4 C50.2", ["invasive lobular carcinoma", "lobular carcinoma"]),
+    ("8170", "C22.0", ["hepatocellular carcinoma", "malignant hepatoma"]),
+    ("8310", "C64.9", ["clear cell carcinoma", "clear cell renal carcinoma"]),
+    ("8720", "C44.5", ["melanoma", "malignant melanoma"]),
+    ("8260", "C73.9 C64.9", ["papillary carcinoma", "papillary adenocarcinoma"]),
+    ("9440", "C71.1", ["glioblastoma", "glioblastoma multiforme"]),
+    ("8041", "C34.1 C34.3", ["small cell carcinoma", "small cell lung cancer"]),
+    ("8480", "C18.0 C50.4", ["mucinous carcinoma", "colloid carcinoma"]),
+    ("8160", "C22.0", ["cholangiocarcinoma", "bile duct cancer"]),
+    ("8490", "C16.3 C16.0", ["signet ring carcinoma", "signet ring cell cancer"]),
+    ("8317", "C64.9", ["chromophobe carcinoma", "chromophobe renal cancer"]),
+    ("9450", "C71.1", ["oligodendroglioma", "oligodendroglial tumor"]),
+    ("8936", "C16.0 C16.3", ["gastrointestinal stromal sarcoma", "malignant GIST"]),
+]
+REMARKS = [
+    "The margins are free of tumor.",
+    "Tumor reaches the inked margin.",
+    "No vascular invasion is seen.",
+    "Perineural invasion is present.",
+    "The nodes show reactive change only.",
+    "Nearby tissue is mildly inflamed.",
+    "Stains are pending.",
+    "The cut surface is firm and tan.",
+]
+
+
+def make_reports(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
+    rng = random.Random(seed)
+    shares = [rank**-1.6 for rank in range(1, len(TUMOURS) + 1)]
+    for number in range(1, count + 1):
+        histology, subsites, names = rng.choices(TUMOURS, shares)[0]
+        subsite = rng.choice(subsites.split())
+        procedure = rng.choice(["Biopsy", "Excision", "Resection"])
+        diagnosis = f"{rng.choice(names)}, grade {rng.randint(1, 3)}, {rng.randint(4, 60)} mm"
+        yield {
+            "id": f"demo-{number:04}",
+            "patient": f"P{number:04}",
+            "site": subsite[:3],
+            "subsite": subsite,
+            "histology": histology,
+            "text": f"{procedure}, {rng.choice(PLACES[subsite])}. Diagnosis: {diagnosis}. "
+            + " ".join(rng.sample(REMARKS, rng.randint(1, 3))),
+        }
+
+
+def make_terminology() -> str:
+    entries = {f"{code}/3": names for code, _, names in TUMOURS} | PLACES
+    lines = ["format-version: 1.2", "remark: Written for the demo. It has no CUIs."]
+    for number, (code, (name, *synonyms)) in enumerate(entries.items(), 1):
+        lines += ["", "[Term]", f"id: DEMO:{number:04}", f"name: {name}"]
+        lines += [*(f'synonym: "{synonym}" EXACT []' for synonym in synonyms), f"xref: ICDO:{code}"]
+    return "\n".join(lines) + "\n"
+
+
+def main(folder: Path) -> None:
+    (folder / "terms").mkdir(parents=True, exist_ok=True)
+    (folder / "terms/demo.obo").write_text(make_terminology())
+    reports = list(make_reports(REPORTS))
+    with (folder / "reports.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(reports[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(reports)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,18 @@
+import pytest
+
+from spacy_kwcls.corpus.labels import count_classes
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["c34.1", "C341", " C34.1", "c34"], {"C34": 1, "C34.1": 3}),
+        (["8140.0", "8140", "M8140"], {"8140": 3}),
+        (["85002", "8500/2", "8500/3", "M-85003"], {"8500/2": 2, "8500/3": 2}),
+        (["Cancer", "cancer ", "Cancer", "no  cancer"], {"Cancer": 3, "no cancer": 1}),
+        (["90210", "10001", "60601"], {"10001": 1, "60601": 1, "90210": 1}),
+        (["c341", "c509", "Unknown"], {"C34.1": 1, "C50.9": 1, "Unknown": 1}),
+    ],
+)
+def test_spellings_of_a_class_are_merged(labels, classes):
+    assert count_classes(labels) == classes

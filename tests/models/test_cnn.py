@@ -1,0 +1,94 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_kwcls.models import convolution
+from spacy_kwcls.models.cnn import WordCNN
+from spacy_kwcls.text.vocabulary import Vocabulary
+from tests.support import conv1d_logits, gradients
+
+WORDS = [f"w{i}" for i in range(200)]
+
+
+def make_network(width=20, filters=70, windows=(3, 4, 5), seed=0):
+    torch.manual_seed(seed)
+    network = WordCNN(Vocabulary(WORDS), [5, 3], width=width, filters=filters, windows=windows)
+    torch.nn.init.normal_(network.bias, std=0.05)
+    return network
+
+
+def make_texts(lengths, seed=0):
+    rng = random.Random(seed)
+    return [" ".join(rng.choices([*WORDS, "unknown"], k=length)) for length in lengths]
+
+
+def predict(network, texts):
+    with torch.no_grad():
+        return network(network.encode(texts))
+
+
+def assert_agrees_with_conv1d(network, texts):
+    ours, plain = network(network.encode(texts)), conv1d_logits(network, texts)
+    torch.testing.assert_close(ours, plain, atol=1e-4, rtol=0)
+    torch.testing.assert_close(predict(network, texts), plain, atol=1e-4, rtol=0)
+    direction = torch.randn_like(ours)
+    expected = gradients(network, (plain * direction).sum())
+    found = gradients(network, (ours * direction).sum())
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+
+
+def test_outputs_and_gradients_at_the_published_size():
+    assert_agrees_with_conv1d(make_network(300, 300), make_texts([0, 1, 4, 5, 6, 80, 700]))
+
+
+@given(
+    width=st.integers(1, 40),
+    filters=st.integers(1, 140),
+    windows=st.lists(st.integers(1, 7), min_size=1, max_size=3),
+    lengths=st.lists(st.integers(0, 40), min_size=1, max_size=5),
+)
+def test_outputs_and_gradients_at_any_size(width, filters, windows, lengths):
+    assert_agrees_with_conv1d(make_network(width, filters, windows), make_texts(lengths))
+
+
+def test_a_report_is_read_to_its_end():
+    network = make_network()
+    long = "w1 " * 200_000
+    whole, short = predict(network, [long + "w7 w8 w9", "w1 w1 w1 w1 w1 w7 w8 w9"])
+    torch.testing.assert_close(whole, short)
+    assert not torch.allclose(whole, predict(network, [long])[0])
+
+
+def test_scores_do_not_depend_on_the_batch():
+    network, texts = make_network(), make_texts([2, 300, 9, 0, 40])
+    alone = torch.cat([predict(network, [text]) for text in texts])
+    torch.testing.assert_close(predict(network, texts), alone, atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("cached_words", [1, 30])
+def test_a_full_cache_changes_nothing(monkeypatch, cached_words):
+    texts = make_texts([20, 25, 300, 20, 3])
+    expected = torch.cat([predict(make_network(), [text]) for text in texts])
+    monkeypatch.setattr(convolution, "CACHE_BYTES", cached_words * 12 * 128 * 4)
+    network = make_network()
+    assert torch.equal(torch.cat([predict(network, [text]) for text in texts]), expected)
+
+
+def test_new_weights_empty_the_cache():
+    network, texts = make_network(), make_texts([30])
+    predict(network, texts)
+    network.load_state_dict(make_network(seed=1).state_dict())
+    assert torch.equal(predict(network, texts), predict(make_network(seed=1), texts))
+
+
+def test_threads_can_share_a_network():
+    batches = [make_texts([900] * 4, seed) for seed in range(24)]
+    network, reference = make_network(), make_network()
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda texts: predict(network, texts), batches))
+    for texts, result in zip(batches, results, strict=True):
+        torch.testing.assert_close(result, predict(reference, texts))
