@@ -1,6 +1,6 @@
 title: "spacy-kwcls"
 description: >
-  From a table of reports to an evaluated, packaged pipeline. With no settings it runs offline on a
+  From a table of reports to evaluated, packaged pipelines. With no settings it runs offline on a
   synthetic demo, whose scores say nothing about real reports. For your own data:
   `spacy project run all . --vars.name mine --vars.table reports.csv --vars.terms my-terms`.
 
@@ -16,6 +16,14 @@ vars:
   # A terminology file, or a folder of them.
   terms: "assets/demo/terms"
   config: "configs/cnn.cfg"
+  # Labelled clauses, in a `text` column, for the clause pipeline.
+  clauses: "assets/demo/clauses.csv"
+  clause_label: "label"
+  clause_group: ""
+  # A table of figure captions, if there is one.
+  captions: ""
+  # The class that means cancer, if its name does not say so.
+  positive: ""
   version: "0.1.0"
 
 assets:
@@ -41,8 +49,9 @@ assets:
     extra: true
 
 workflows:
-  all: [terms, convert, train, evaluate, package]
+  all: [terms, convert, train, evaluate, package, clause-convert, clause-train, clause-evaluate, clause-package]
   reports: [terms, convert, train, evaluate, package]
+  clauses: [terms, clause-convert, clause-train, clause-evaluate, clause-package]
   tcga: [tcga-table, tcga-train]
 
 commands:
@@ -90,6 +99,45 @@ commands:
         --name ${vars.name} --version ${vars.version} --build none --force
     deps: ["work/${vars.name}/training/model-best"]
     outputs: ["work/en_${vars.name}-${vars.version}"]
+
+  - name: clause-convert
+    help: "Split the clauses into train and test."
+    script:
+      - >-
+        python -m spacy_kwcls convert '${vars.clauses}' --label ${vars.clause_label}
+        --group '${vars.clause_group}' --dev-share 0 --output work/${vars.name}/clauses
+    deps: ["${vars.clauses}"]
+    outputs: ["work/${vars.name}/clauses"]
+
+  - name: clause-train
+    help: "Train the clause classifier."
+    script:
+      - >-
+        python -m spacy_kwcls train work/${vars.name}/clauses/train.spacy --config configs/clauses.cfg
+        --label ${vars.clause_label} --terms work/${vars.name}/terms --captions '${vars.captions}'
+        --positive '${vars.positive}' --output work/${vars.name}/clause-model
+    deps: ["configs/clauses.cfg", "work/${vars.name}/clauses", "work/${vars.name}/terms"]
+    outputs: ["work/${vars.name}/clause-model"]
+    # The captions are optional, so they can't be a dependency.
+    no_skip: true
+
+  - name: clause-evaluate
+    help: "Score the clause classifier on the test set."
+    script:
+      - >-
+        python -m spacy_kwcls evaluate work/${vars.name}/clause-model
+        work/${vars.name}/clauses/test.spacy --output work/${vars.name}/${vars.name}_clause_scores.json
+    deps: ["work/${vars.name}/clause-model", "work/${vars.name}/clauses/test.spacy"]
+    outputs: ["work/${vars.name}/${vars.name}_clause_scores.json"]
+
+  - name: clause-package
+    help: "Make the clause classifier a folder that pip installs."
+    script:
+      - >-
+        python -m spacy package work/${vars.name}/clause-model work
+        --name ${vars.name}_clauses --version ${vars.version} --build none --force
+    deps: ["work/${vars.name}/clause-model"]
+    outputs: ["work/en_${vars.name}_clauses-${vars.version}"]
 
   - name: tcga-table
     help: "Join the TCGA reports to their codes. First run `spacy project assets --extra`."

@@ -10,7 +10,6 @@ so the command can be stopped and resumed. Remove that file after changing the c
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -26,6 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from . import tcga
+from .command import kwcls
 
 Run = dict[str, Any]
 
@@ -61,14 +61,6 @@ def planned_runs(args: argparse.Namespace) -> Iterator[Run]:
                 "task": task,
                 "seed": seed,
             }
-
-
-def kwcls(*arguments: object) -> None:
-    command = [sys.executable, "-m", "spacy_kwcls", *map(str, arguments)]
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
-    done = subprocess.run(command, env=one_thread, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stderr)
 
 
 def score(run: Run, data: Path, terms: Path) -> dict[str, float]:

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -87,7 +88,7 @@ def main() -> None:
         folder, model = Path(scratch), Path(scratch) / "model-best"
         build_terminology(list((data / "terms").iterdir()), folder / "terms")
         epoch = epoch_seconds(data, folder)
-        classifier = load_model(model)[1]
+        classifier: Any = load_model(model)[1]
         network = classifier.shim.network
         plain = plain_cnn.PlainCNN(len(network.vocabulary), len(classifier.labels))
         training_batches, test_batches = (

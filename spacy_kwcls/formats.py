@@ -5,7 +5,7 @@ from typing import Any
 
 from .errors import InputError
 
-VERSIONS = {"kw_textcat": 1, "network": 1, "terminology": 1}
+VERSIONS = {"kw_textcat": 1, "kw_clause_svm": 1, "network": 1, "terminology": 1}
 
 
 def stamp(kind: str) -> dict[str, Any]:

@@ -42,6 +42,54 @@ def make_kw_textcat(
     return KeywordTextCategorizer(nlp.vocab, model, name, step=step)
 
 
+@Language.factory(
+    "kw_clause_svm",
+    assigns=["doc.cats", "doc.spans", "doc._.kwcls"],
+    default_config={
+        "term_set": "rich",
+        "weighting": "tf",
+        "factor": "none",
+        "log_scale": True,
+        "cost": 0.02,
+        "balanced": True,
+        "caption_weight": 0.3,
+        "malignancy_rule": True,
+        "recall_target": 0.75,
+    },
+    default_score_weights={"cats_micro_f": 0.0, "cats_macro_f": 1.0},
+)
+def make_clause_svm(
+    nlp: Language,
+    name: str,
+    term_set: str,
+    weighting: str,
+    factor: str,
+    log_scale: bool,
+    cost: float,
+    balanced: bool,
+    caption_weight: float,
+    malignancy_rule: bool,
+    recall_target: float,
+) -> Any:
+    from .clauses.training import Settings
+    from .pipeline.clause_svm import ClauseClassifier
+    from .pipeline.privacy import save_without_seen_words
+
+    save_without_seen_words(nlp)
+    settings = Settings(
+        term_set=term_set,
+        weighting=weighting,
+        factor=factor,
+        log_scale=log_scale,
+        cost=cost,
+        balanced=balanced,
+        caption_weight=caption_weight,
+        malignancy_rule=malignancy_rule,
+        recall_target=recall_target,
+    )
+    return ClauseClassifier(name, settings)
+
+
 @registry.architectures("spacy_kwcls.WordCNN.v1")
 def make_word_cnn(
     width: int = 300,

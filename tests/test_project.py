@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from scripts import make_demo_reports
+from scripts import make_demo
 from spacy_kwcls.presets import presets
 from tests.support import DEMO, ROOT, demo_rows, read_jsonl
 
@@ -31,6 +31,9 @@ def test_all_gives_a_package_that_loads_with_no_import(project):
     python("-m", "spacy", "project", "run", "all", cwd=project)
     scores = json.loads((project / "work/synthetic_demo/synthetic_demo_scores.json").read_text())
     assert scores["histology"]["macro_f1"] > 0.9
+    clause_scores = (project / "work/synthetic_demo/synthetic_demo_clause_scores.json").read_text()
+    assert json.loads(clause_scores)["label"]["macro_f1"] > 0.9
+    assert (project / "work/en_synthetic_demo_clauses-0.1.0/setup.py").is_file()
     code = "import en_synthetic_demo as m; c = m.load()('melanoma').cats; print(max(c, key=c.get))"
     package = project / "work/en_synthetic_demo-0.1.0"
     shutil.copy(package / "meta.json", package / "en_synthetic_demo")  # As its setup.py does.
@@ -69,8 +72,8 @@ def test_tcga_runs_on_files_in_the_official_layouts(project):
 
 
 def test_the_demo_files_are_what_their_script_writes(tmp_path):
-    make_demo_reports.main(tmp_path)
-    for name in ("reports.csv", "terms/demo.obo"):
+    make_demo.main(tmp_path)
+    for name in ("reports.csv", "clauses.csv", "terms/demo.obo"):
         assert (tmp_path / name).read_text() == (DEMO / name).read_text()
 
 

@@ -60,6 +60,17 @@ def _train(parser: Parser) -> None:
     add("--keywords", metavar="cui|npmi|none|FILE", help="default: cui with --terms, else npmi")
     add("--class-weights", type=float, metavar="MU", help="weight rare classes; the paper has 0.15")
     add("--resume", action="store_true", help="go on from the weights last saved for --output")
+    add = parser.add_argument_group("with --preset clauses").add_argument
+    add(
+        "--captions",
+        type=_optional_path,
+        metavar="TABLE",
+        help="figure captions, in a `text` column",
+    )
+    add("--caption-query", metavar="WORDS", help="keep the captions that hold any of these")
+    add("--positive", metavar="LABEL", help="the class that means cancer, if its name does not")
+    add("--weighting", metavar="NAME", help="tf, idf, or, rf, brf or prob")
+    add("--recall-target", type=float, metavar="R", help="the least share of cancers to find")
 
 
 def _predict(parser: Parser) -> None:
@@ -113,6 +124,10 @@ def _id(parser: Parser) -> None:
 def _preset(parser: argparse._ActionsContainer) -> None:
     summary = f"default: {DEFAULT_PRESET}"
     parser.add_argument("--preset", choices=presets(), default=DEFAULT_PRESET, help=summary)
+
+
+def _optional_path(value: str) -> Path | None:
+    return Path(value) if value else None
 
 
 def _seed(value: str) -> int:

@@ -21,6 +21,7 @@ from ..pipeline.loading import is_model, load_model
 from ..pipeline.training import train_model
 from ..presets import presets
 from ..terms.terminology import DATABASE, HEADER, build_terminology
+from .overrides import config_overrides
 
 
 def terms(args: Namespace) -> None:
@@ -39,33 +40,19 @@ def terms(args: Namespace) -> None:
 
 def train(args: Namespace) -> None:
     keyword_file = args.keywords and Path(args.keywords)
-    check_output(args.output, [args.table, args.dev, args.terms, keyword_file], is_model)
+    check_output(
+        args.output, [args.table, args.dev, args.terms, args.captions, keyword_file], is_model
+    )
     config = args.config or presets()[args.preset]
     if not config.is_file():
         raise InputError(f"--config {config} is not a file. `kwcls init-config` writes one.")
-    options = {
-        "paths.train": args.table,
-        "paths.dev": args.dev,
-        "paths.terms": args.terms,
-        "corpora.labels": args.label,
-        "corpora.text": args.text,
-        "corpora.group": args.group,
-        "system.seed": args.seed,
-        "initialize.components.kw_textcat.keywords": args.keywords,
-        "components.kw_textcat.class_weights": args.class_weights,
-    }
-    overrides = {
-        key: str(value) if isinstance(value, Path) else value
-        for key, value in options.items()
-        if value is not None
-    }
-    overrides |= {key: _setting(value) for key, value in args.overrides.items()}
+    overrides = config_overrides(args, config)
     try:
         scores = train_model(config, overrides, args.output, resume=args.resume)
     except ConfigValidationError as error:
         raise InputError(f"The config is not valid. {str(error).strip()}") from None
     micro, macro = (100 * scores.get(f"cats_{kind}_f", 0) for kind in ("micro", "macro"))
-    print(f"Wrote {args.output} (dev micro F1 {micro:.1f}, macro F1 {macro:.1f})")
+    print(f"Wrote {args.output} (held-out micro F1 {micro:.1f}, macro F1 {macro:.1f})")
 
 
 def predict(args: Namespace) -> None:
@@ -104,6 +91,9 @@ def evaluate(args: Namespace) -> None:
             f"{name:<{width}}  {scores['reports']:>7,}  {len(scores['classes']):>7,}"
             f"  {100 * scores['micro_f1']:>8.1f}  {100 * scores['macro_f1']:>8.1f}"
         )
+        if len(scores["classes"]) == 2:
+            for label, own in scores["classes"].items():
+                print(f"  {label}: recall {100 * own['r']:.1f}, precision {100 * own['p']:.1f}")
     if args.output:
         with replacing(args.output) as draft:
             draft.write_text(json.dumps(results, indent=2) + "\n")
@@ -126,14 +116,6 @@ def init_config(args: Namespace) -> None:
     with replacing(args.file) as draft:
         draft.write_bytes(presets()[args.preset].read_bytes())
     print(f"Wrote {args.file}")
-
-
-def _setting(value: str) -> Any:
-    """A value as `spacy train` reads it: JSON, or else text."""
-    try:
-        return json.loads(value)
-    except ValueError:
-        return value
 
 
 def _progress(reports: Iterable[Report]) -> Iterable[Report]:

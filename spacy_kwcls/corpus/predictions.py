@@ -11,6 +11,8 @@ from spacy.util import minibatch
 from ..errors import InputError
 
 Record = Mapping[str, Any]
+# Each column's type. A mapping stands for a list of records with those fields.
+Fields = Mapping[str, Any]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -20,17 +22,17 @@ def check_suffix(path: Path) -> None:
         raise InputError(f"--output {path} must end in one of {', '.join(_WRITERS)}.")
 
 
-def write_records(records: Iterable[Record], fields: Mapping[str, type], path: Path) -> None:
+def write_records(records: Iterable[Record], fields: Fields, path: Path) -> None:
     """Write records whose `fields` are of the given types, or absent."""
     _WRITERS[path.suffix.lower()](records, fields, path)
 
 
-def _write_json_lines(records: Iterable[Record], _: Mapping[str, type], path: Path) -> None:
+def _write_json_lines(records: Iterable[Record], _: Fields, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(record) + "\n" for record in records)
 
 
-def _write_csv(records: Iterable[Record], fields: Mapping[str, type], path: Path) -> None:
+def _write_csv(records: Iterable[Record], fields: Fields, path: Path) -> None:
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_csv_cell, fields))
@@ -39,17 +41,36 @@ def _write_csv(records: Iterable[Record], fields: Mapping[str, type], path: Path
 
 def _csv_cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
         return "'" + value
     return value
 
 
-def _write_parquet(records: Iterable[Record], fields: Mapping[str, type], path: Path) -> None:
+def _write_parquet(records: Iterable[Record], fields: Fields, path: Path) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    types = {str: pyarrow.string(), float: pyarrow.float64(), bool: pyarrow.bool_()}
-    schema = pyarrow.schema([(name, types[kind]) for name, kind in fields.items()])
+    types = {
+        str: pyarrow.string(),
+        int: pyarrow.int64(),
+        float: pyarrow.float64(),
+        bool: pyarrow.bool_(),
+    }
+
+    def columns(own: Fields) -> list[tuple[str, Any]]:
+        return [
+            (
+                name,
+                pyarrow.list_(pyarrow.struct(columns(kind)))
+                if isinstance(kind, Mapping)
+                else types[kind],
+            )
+            for name, kind in own.items()
+        ]
+
+    schema = pyarrow.schema(columns(fields))
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         for batch in minibatch(records, 10_000):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))

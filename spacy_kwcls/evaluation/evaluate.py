@@ -6,11 +6,11 @@ from typing import Any
 from ..corpus.reports import Report
 from ..errors import InputError
 from ..pipeline.bulk import classify_reports
-from ..pipeline.textcat import KeywordTextCategorizer
+from ..pipeline.classifier import Classifier
 from .metrics import f1_scores
 
 
-def evaluate(classifier: KeywordTextCategorizer, reports: Iterable[Report]) -> dict[str, Any]:
+def evaluate(classifier: Classifier, reports: Iterable[Report]) -> dict[str, Any]:
     """F1 by task, over the reports that have its label. An unclassified report is a miss."""
     pairs: dict[str, list[tuple[str, str | None]]] = {task.name: [] for task in classifier.tasks}
     for report, row in classify_reports(classifier, (r for r in reports if r.labels)):

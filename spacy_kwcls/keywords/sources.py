@@ -1,22 +1,22 @@
 """Choosing each class's keywords: a user's file, then the terminology, then NPMI."""
 
 import logging
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..corpus.labels import label_key
+from ..corpus.labels import icdo_code, label_key
 from ..corpus.tables import column_key, read_table
 from ..errors import InputError
+from ..terms.linking import link_names
+from ..terms.names import FILLER
+from ..terms.records import concept_identifier
 from ..terms.terminology import Terminology
 from ..text.words import split_words
 
 logger = logging.getLogger(__name__)
 
 SOURCES = ("auto", "cui", "npmi", "none")
-# Coders' shorthand, which reports do not use.
-_FILLER = re.compile(r"\bNOS\b|\bnot otherwise specified\b|\[obs\]", re.IGNORECASE)
 
 
 class Keyword(NamedTuple):
@@ -50,8 +50,7 @@ def choose_keywords(
     chosen = dict(own)
     _say(task, "your file", list(own), name_them=False)
     if terminology and source != "npmi":
-        named = {label: terminology_keywords(terminology, label) for label in labels}
-        named = {label: found for label, found in named.items() if found and label not in chosen}
+        named = terminology_keywords(terminology, [x for x in labels if x not in chosen])
         _say(task, "the terminology", list(named), name_them=False)
         chosen |= named
     if rest := [label for label in labels if label not in chosen]:
@@ -63,9 +62,21 @@ def choose_keywords(
     return [chosen[label] for label in labels]
 
 
-def terminology_keywords(terminology: Terminology, label: str) -> list[Keyword]:
-    names = terminology.names_of_code(label)
-    return _distinct(Keyword(_FILLER.sub("", name), "cui", cui) for name, cui in names)
+def terminology_keywords(terminology: Terminology, labels: Sequence[str]) -> Keywords:
+    """The names of each label that is an ICD-O code, a CUI or itself the name of a concept."""
+    named = [label for label in labels if not (icdo_code(label) or concept_identifier(label))]
+    concepts = dict(zip(named, link_names(terminology, named), strict=True))
+    keywords = {}
+    for label in labels:
+        if concept := concepts.get(label):
+            names = terminology.names_of_concept(concept.id)
+        elif concept_identifier(label):
+            names = terminology.names_of_concept(label)
+        else:
+            names = terminology.names_of_code(label)
+        if names:
+            keywords[label] = _distinct(Keyword(FILLER.sub("", n), "cui", cui) for n, cui in names)
+    return keywords
 
 
 def read_keyword_file(path: Path, tasks: Mapping[str, Sequence[str]]) -> dict[str, Keywords]:

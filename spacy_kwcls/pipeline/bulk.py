@@ -5,28 +5,28 @@ from typing import Any
 
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..text.words import has_words
-from .textcat import KeywordTextCategorizer
+from .classifier import Classifier
 
 BATCH_REPORTS = 512
 BATCH_CHARACTERS = 2_000_000
 
 
-def output_fields(classifier: KeywordTextCategorizer) -> dict[str, type]:
-    fields: dict[str, type] = {"id": str}
+def output_fields(classifier: Classifier) -> dict[str, Any]:
+    fields: dict[str, Any] = {"id": str}
     for task in classifier.tasks:
         name = task.name
         fields |= {name: str, f"{name}_confidence": float, f"{name}_accepted": bool}
-    return fields | {"error": str}
+    return fields | classifier.extra_fields | {"error": str}
 
 
 def classify_reports(
-    classifier: KeywordTextCategorizer, reports: Iterable[Report]
+    classifier: Classifier, reports: Iterable[Report]
 ) -> Iterator[tuple[Report, dict[str, Any]]]:
     """Each report with its output row, in order. One that can't be classified gets an `error`."""
     for batch in _batches(reports):
         errors = [_problem(report.text) for report in batch]
         texts = [report.text for report, error in zip(batch, errors, strict=True) if not error]
-        decisions = iter(classifier.decide(classifier.probabilities(texts)))
+        decisions = iter(classifier.classify(texts))
         for report, error in zip(batch, errors, strict=True):
             row: dict[str, Any] = {"id": report.id}
             decision = {} if error else next(decisions)
@@ -35,6 +35,7 @@ def classify_reports(
                 row[task.name] = result.get("label", "")
                 row[f"{task.name}_confidence"] = result.get("confidence")
                 row[f"{task.name}_accepted"] = result.get("accepted", False)
+                row |= {name: result.get(name, []) for name in classifier.extra_fields}
             yield report, row | {"error": error} if error else row
 
 

@@ -102,6 +102,10 @@ def configured_corpus(nlp: Language, part: str) -> Callable[[Language], Iterable
     return resolve_dot_names(config, [config["training"][f"{part}_corpus"]])[0]
 
 
+def training_seed(nlp: Language | None) -> int:
+    return (nlp.config.interpolate()["training"]["seed"] or 0) if nlp else 0
+
+
 def training_reports(
     get_examples: Callable[[], Iterable[Example]], nlp: Language | None
 ) -> list[StoredReport]:
@@ -139,11 +143,12 @@ def _load(source: Source, _versions: object) -> tuple[list[str], dict[str, list[
         columns = replace(columns, labels=(UNNAMED_TASK,))
     train = store_reports(read_reports(source.train, columns), source.train)
     tasks = tasks_of(train, columns.labels, source.train)
-    if source.dev is None:
+    dev: list[StoredReport] = []
+    if source.dev is None and source.dev_share:
         count = min(max(round(len(train) * source.dev_share), 1), MAX_SPLIT_DEV)
         train, dev = split_off(train, count, source.seed)
         logger.info("Held out %s reports as the dev set.", f"{len(dev):,}")
-    else:
+    elif source.dev:
         dev_columns = replace(columns, labels=tuple(tasks))
         dev = store_reports(read_reports(source.dev, dev_columns), source.dev)
         tasks_of(dev, tasks, source.dev)

@@ -6,15 +6,15 @@ import spacy
 from spacy.language import Language
 
 from ..errors import InputError
+from .classifier import Classifier
 from .saved import HEADER
-from .textcat import KeywordTextCategorizer
 
 
 def is_model(folder: Path) -> bool:
     return (folder / "config.cfg").is_file() and any(folder.glob(f"*/{HEADER}"))
 
 
-def load_model(folder: Path) -> tuple[Language, KeywordTextCategorizer]:
+def load_model(folder: Path) -> tuple[Language, Classifier]:
     """A pipeline, and its classifier."""
     if not (folder / "config.cfg").is_file():
         best = folder / "model-best"
@@ -27,6 +27,6 @@ def load_model(folder: Path) -> tuple[Language, KeywordTextCategorizer]:
     except (OSError, ValueError) as error:
         raise InputError(f"{folder} can't be loaded: {str(error).strip()}") from None
     for _, pipe in nlp.pipeline:
-        if isinstance(pipe, KeywordTextCategorizer):
+        if isinstance(pipe, Classifier):
             return nlp, pipe
     raise InputError(f"{folder} has no component of spacy-kwcls.")

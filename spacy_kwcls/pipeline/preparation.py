@@ -25,13 +25,13 @@ def prepare(
     reports: Sequence[StoredReport], *, keywords: str, terms: Path | None, npmi_top: int
 ) -> tuple[list[Task], list[str]]:
     """The tasks, with their keywords, and the words that get an embedding."""
-    tasks = [_count(name, reports) for name in tasks_of(reports, (), "The training data")]
+    tasks = [count_task(name, reports) for name in tasks_of(reports, (), "The training data")]
     terminology = Terminology(Path(terms)) if terms else None
     check_source(keywords, terminology)
     classes = {task.name: task.labels for task in tasks}
     own = {} if keywords in SOURCES else read_keyword_file(Path(keywords), classes)
     texts, groups = Texts(reports), [report.group for report in reports]
-    words = _saveable_words(texts, groups)
+    words = saveable_words(texts, groups)
     for task in tasks:
         gold = np.array([task.index(report.labels.get(task.name)) for report in reports])
         task.keywords = choose_keywords(
@@ -49,7 +49,7 @@ def prepare(
     return tasks, words
 
 
-def _count(name: str, reports: Sequence[StoredReport]) -> Task:
+def count_task(name: str, reports: Sequence[StoredReport]) -> Task:
     classes = count_classes(report.labels[name] for report in reports if name in report.labels)
     if len(classes) < 2:
         raise InputError(f"{name!r} has a single class in the training data. It needs two or more.")
@@ -59,10 +59,10 @@ def _count(name: str, reports: Sequence[StoredReport]) -> Task:
             "Is that the right column?"
         )
     logger.info("%s: %d classes in %s reports", name, len(classes), f"{sum(classes.values()):,}")
-    return Task(name, list(classes), list(classes.values()))
+    return Task(name, list(classes), list(classes.values()), [[] for _ in classes])
 
 
-def _saveable_words(texts: Texts, groups: list[str | None]) -> list[str]:
+def saveable_words(texts: Texts, groups: list[str | None]) -> list[str]:
     if unknown := groups.count(None):
         logger.warning(
             "%s reports name no patient, so their words are kept only if %d rows have them. "

@@ -10,6 +10,7 @@ import srsly
 
 from ..errors import InputError
 from ..formats import check_format, stamp
+from ..outputs import write_files
 
 Files = dict[str, bytes]
 
@@ -39,10 +40,7 @@ class SavedAsFiles:
         return self._open(srsly.msgpack_loads(data).__getitem__, "The saved pipeline")
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        for name, content in self._sealed().items():
-            file = Path(path) / name
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
+        write_files(self._sealed(), Path(path))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self._open(lambda name: (Path(path) / name).read_bytes(), str(path))

@@ -1,6 +1,6 @@
 """One label column: its classes and their keywords."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ class Task:
     labels: list[str]
     counts: list[int]
     """Training reports by class."""
-    keywords: list[list[Keyword]] = field(default_factory=list)
+    keywords: list[list[Keyword]]
 
     def index(self, label: str | None) -> int:
         """The class of a label in any spelling, or -1."""

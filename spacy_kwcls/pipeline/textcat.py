@@ -22,10 +22,10 @@ from ..errors import InputError
 from ..models.wrapper import CNNShim
 from ..text.vocabulary import Vocabulary
 from ..text.words import Text
-from .corpora import text_of, training_reports
+from .classifier import Classifier, Decision, decision
+from .corpora import text_of, training_reports, training_seed
 from .preparation import prepare
-from .saved import Files, SavedAsFiles, as_json
-from .scoring import score_tasks
+from .saved import Files, as_json
 from .step import KeywordStep
 from .task import Task, columns_of
 
@@ -33,12 +33,9 @@ Array = np.ndarray
 
 logger = logging.getLogger(__name__)
 
-Doc.set_extension("kwcls", default=None, force=True)
 
-
-class KeywordTextCategorizer(SavedAsFiles, TrainablePipe):
+class KeywordTextCategorizer(Classifier, TrainablePipe):
     format_name = "kw_textcat"
-    reads_text = True
 
     def __init__(self, vocab: Vocab, model: Model, name: str, *, step: KeywordStep) -> None:
         if not (model.shims and isinstance(model.shims[0], CNNShim)):
@@ -65,25 +62,22 @@ class KeywordTextCategorizer(SavedAsFiles, TrainablePipe):
         logits = self.shim.predict(texts)
         return [softmax(logits[:, columns], axis=1) for columns in columns_of(self.tasks)]
 
-    def decide(self, probabilities: list[Array]) -> list[dict[str, dict[str, Any]]]:
-        """Each text's `Doc._.kwcls`."""
-        decisions: list[dict[str, dict[str, Any]]] = [{} for _ in probabilities[0]]
+    def classify(self, texts: Sequence[str]) -> list[dict[str, Decision]]:
+        return self.decide(self.probabilities(texts))
+
+    def decide(self, probabilities: list[Array]) -> list[dict[str, Decision]]:
+        decisions: list[dict[str, Decision]] = [{} for _ in probabilities[0]]
         for task, scores in zip(self.tasks, probabilities, strict=True):
             best = zip(scores.argmax(axis=1).tolist(), scores.max(axis=1).tolist(), strict=True)
-            for decision, (index, confidence) in zip(decisions, best, strict=True):
-                decision[task.name] = {
-                    "label": task.labels[index],
-                    "confidence": confidence,
-                    "accepted": False,
-                    "evidence": [],
-                }
+            for by_task, (index, confidence) in zip(decisions, best, strict=True):
+                by_task[task.name] = decision(task.labels[index], confidence)
         return decisions
 
     def set_annotations(self, docs: Iterable[Doc], scores: list[Array]) -> None:
         rows = np.concatenate(scores, axis=1).tolist()
-        for doc, row, decision in zip(docs, rows, self.decide(scores), strict=True):
+        for doc, row, decisions in zip(docs, rows, self.decide(scores), strict=True):
             doc.cats.update(zip(self._cats, row, strict=True))
-            doc._.kwcls = (doc._.kwcls or {}) | decision
+            doc._.kwcls = (doc._.kwcls or {}) | decisions
 
     def initialize(
         self,
@@ -102,7 +96,7 @@ class KeywordTextCategorizer(SavedAsFiles, TrainablePipe):
             words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
         self._set_tasks(tasks)
         self.text_columns = list(reports[0].text_columns)
-        seed = (nlp and nlp.config.interpolate()["training"]["seed"]) or 0
+        seed = training_seed(nlp)
         self.step.rng = np.random.default_rng(seed)
         self.shim.build(Vocabulary(words), [len(task.labels) for task in tasks])
         if earlier:
@@ -133,9 +127,6 @@ class KeywordTextCategorizer(SavedAsFiles, TrainablePipe):
     def finish_update(self, sgd: Optimizer) -> None:
         self.step.finish(self.shim, self.tasks)
         self.model.finish_update(sgd)
-
-    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
-        return score_tasks(examples, self.tasks)
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
         # Numbered, since a task's name need not be a legal file name.

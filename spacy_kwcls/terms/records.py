@@ -19,6 +19,17 @@ class Record:
     kind: str | None = None
     """`malignant`, `benign`, `neoplasm` (of any other behaviour) or `anatomy`, where it says."""
 
+    @property
+    def concepts(self) -> list[str]:
+        """Its identifiers but for ICD-O codes, each of which covers several concepts."""
+        return [value for value in self.identifiers if not value.startswith(ICDO)]
+
+    @property
+    def cui(self) -> str | None:
+        """Its CUI, if it has just one."""
+        cuis = [value.removeprefix(CUI) for value in self.identifiers if value.startswith(CUI)]
+        return cuis[0] if len(cuis) == 1 else None
+
 
 def make_record(
     names: Iterable[str], identifiers: Iterable[str | None], kind: str | None = None

@@ -11,6 +11,7 @@ from ..errors import InputError
 from .records import (
     ANATOMY,
     BENIGN,
+    ICDO,
     MALIGNANT,
     NEOPLASM,
     Record,
@@ -91,11 +92,12 @@ def _read_obo(path: Path) -> Iterator[Record]:
         synonyms = [m[1] for line in term.get("synonym", []) if (m := _OBO_SYNONYM.match(line))]
         references = [line.split()[0].partition(":") for line in term.get("xref", [])]
         linked = [_OBO_REFERENCES[a](b) for a, _, b in references if a in _OBO_REFERENCES]
-        anatomy = ANATOMY if identifier.startswith("UBERON:") else None
+        by_code = (icdo_kind(value) for value in linked if value and value.startswith(ICDO))
+        kind = ANATOMY if identifier.startswith("UBERON:") else next(by_code, None)
         yield make_record(
             [re.sub(r"\\(.)", r"\1", name) for name in term.get("name", []) + synonyms],
             [identifier, *linked],
-            MALIGNANT if identifier in cancers else anatomy,
+            MALIGNANT if identifier in cancers else kind,
         )
 
 

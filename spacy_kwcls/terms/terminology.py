@@ -5,7 +5,7 @@ SQLite lets the whole of UMLS be written and searched without being held in memo
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from pathlib import Path
 from ..corpus.labels import icdo_code
 from ..errors import InputError
 from ..formats import check_format, stamp
-from .records import CUI, ICDO, Record
+from .records import ICDO, Record, concept_identifier
 from .sources import choose_reader
 
 HEADER, DATABASE = "terminology.json", "terminology.sqlite"
@@ -60,7 +60,7 @@ def _insert(database: sqlite3.Connection, batch: list[tuple[int, Record]]) -> No
 
 
 class Terminology:
-    """Looks up the names of ICD-O codes in a folder that `build_terminology` wrote."""
+    """Looks up the names of ICD-O codes and concepts in a folder that `build_terminology` wrote."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -85,29 +85,30 @@ class Terminology:
             records = self._matching([f"{ICDO}{code}/3"]) or self._matching([f"{ICDO}{code}/?"])
         return self._with_synonyms(records)
 
+    def names_of_concept(self, identifier: str) -> list[tuple[str, str | None]]:
+        """The same for a CUI, or another identifier with its prefix."""
+        return self._with_synonyms(self._matching([concept_identifier(identifier) or identifier]))
+
+    def records(self) -> Iterator[Record]:
+        return self._select("ORDER BY id", [[]])
+
     def _with_synonyms(self, records: list[Record]) -> list[tuple[str, str | None]]:
         # One step only: ontologies merge concepts loosely, and further steps drift to other codes.
-        concepts = {value for r in records for value in r.identifiers if not value.startswith(ICDO)}
-        return [
-            (name, _cui(record))
-            for record in records + self._matching(sorted(concepts))
-            for name in record.names
-        ]
+        concepts = {value for record in records for value in record.concepts}
+        found = records + self._matching(sorted(concepts))
+        return [(name, record.cui) for record in found for name in record.names]
 
     def _matching(self, patterns: Iterable[str]) -> list[Record]:
-        query = """
-            SELECT names, identifiers, kind FROM record
-            WHERE id IN (SELECT record FROM identifier WHERE value GLOB ?) ORDER BY id
-        """
+        where = "WHERE id IN (SELECT record FROM identifier WHERE value GLOB ?) ORDER BY id"
+        return list(self._select(where, [[pattern] for pattern in patterns]))
+
+    def _select(self, clause: str, parameters: list[list[str]]) -> Iterator[Record]:
         address = (self.folder / DATABASE).resolve().as_uri() + "?mode=ro"
+        query = f"SELECT names, identifiers, kind FROM record {clause}"
         try:
             with closing(sqlite3.connect(address, uri=True)) as database:
-                rows = [row for value in patterns for row in database.execute(query, [value])]
+                for values in parameters:
+                    for names, identifiers, kind in database.execute(query, values):
+                        yield Record(names.split("\n"), identifiers.split("\n"), kind)
         except sqlite3.DatabaseError:
             raise InputError(f"{self.folder} is damaged. Run `kwcls terms` again.") from None
-        return [Record(names.split("\n"), ids.split("\n"), kind) for names, ids, kind in rows]
-
-
-def _cui(record: Record) -> str | None:
-    cuis = [value.removeprefix(CUI) for value in record.identifiers if value.startswith(CUI)]
-    return cuis[0] if len(cuis) == 1 else None

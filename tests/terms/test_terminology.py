@@ -55,7 +55,7 @@ def build(tmp_path, *contents):
 
 
 def phrases(terminology, label):
-    return {keyword.phrase for keyword in terminology_keywords(terminology, label)}
+    return {keyword.phrase for keyword in terminology_keywords(terminology, [label]).get(label, [])}
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,9 @@ def phrases(terminology, label):
         ("c341", {"top part", "summit", "the peak"}),
         ("C34", {"whole organ", "top part", "summit", "the peak"}),
         ("8502", set()),
+        ("C0000004", {"top part", "summit", "the peak"}),
+        ("Late_Sorts", {"late kind", "late sort", "a 5 late thing"}),
+        ("late", set()),
     ],
 )
 def test_a_code_gets_its_concepts_names_from_every_source(tmp_path, label, expected):
@@ -75,8 +78,8 @@ def test_a_code_gets_its_concepts_names_from_every_source(tmp_path, label, expec
 
 def test_nci_s_own_identifiers_are_not_given_as_cuis(tmp_path):
     terminology = build(tmp_path, MAPPING)
-    assert {k.cui for k in terminology_keywords(terminology, "8501")} == {None}
-    assert {k.cui for k in terminology_keywords(terminology, "8500")} == {"C0000002"}
+    assert {k.cui for k in terminology_keywords(terminology, ["8501"])["8501"]} == {None}
+    assert {k.cui for k in terminology_keywords(terminology, ["8500"])["8500"]} == {"C0000002"}
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
-"""Write the synthetic pathology reports in `assets/demo`, and their terminology.
+"""Write the synthetic reports, clauses and terminology in `assets/demo`.
 
-    python -m scripts.make_demo_reports assets/demo
+    python -m scripts.make_demo assets/demo
 
-The reports are filled-in templates. They show that the steps run, and nothing about accuracy.
+The texts are filled-in templates. They show that the steps run, and nothing about accuracy.
 """
 
 import csv
@@ -58,6 +58,25 @@ REMARKS = [
     "Stains are pending.",
     "The cut surface is firm and tan.",
 ]
+CLAUSES = 600
+CLAUSE_TEMPLATES = {
+    "cancer": [
+        "{size} cm mass in the {place}, consistent with {tumour}.",
+        "Enhancing lesion of the {place}, suspicious for {tumour}.",
+        "Spiculated hypermetabolic mass in the {place}.",
+        "No change in the known {tumour}.",
+        "Metastasis to the {place} cannot be excluded.",
+    ],
+    "non-cancer": [
+        "No evidence of {tumour} in the {place}.",
+        "The {place} is unremarkable.",
+        "{size} cm simple cyst in the {place}.",
+        "No mass or lymphadenopathy near the {place}.",
+        "Family history of {tumour}.",
+        "Mild edema around the {place}, measuring {size} cm.",
+        "Rule out {tumour}.",
+    ],
+}
 
 
 def make_reports(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
@@ -79,6 +98,23 @@ def make_reports(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
         }
 
 
+def make_clauses(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
+    rng = random.Random(seed)
+    for number in range(count):
+        label = "cancer" if rng.random() < 0.2 else "non-cancer"
+        text = rng.choice(CLAUSE_TEMPLATES[label]).format(
+            size=rng.randint(5, 60) / 10,
+            place=rng.choice(list(PLACES.values()))[0],
+            tumour=rng.choice(TUMOURS[:8])[2][0],
+        )
+        yield {
+            "id": f"clause-{number:04}",
+            "patient": f"P{number // 3:04}",
+            "label": label,
+            "text": text,
+        }
+
+
 def make_terminology() -> str:
     entries = {f"{code}/3": names for code, _, names in TUMOURS} | PLACES
     lines = ["format-version: 1.2", "remark: Written for the demo. It has no CUIs."]
@@ -91,11 +127,14 @@ def make_terminology() -> str:
 def main(folder: Path) -> None:
     (folder / "terms").mkdir(parents=True, exist_ok=True)
     (folder / "terms/demo.obo").write_text(make_terminology())
-    reports = list(make_reports(REPORTS))
-    with (folder / "reports.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(reports[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(reports)
+    for name, rows in [
+        ("reports", [*make_reports(REPORTS)]),
+        ("clauses", [*make_clauses(CLAUSES)]),
+    ]:
+        with (folder / f"{name}.csv").open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)
 
 
 if __name__ == "__main__":

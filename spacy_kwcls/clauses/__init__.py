@@ -1,0 +1,1 @@
+"""Radiology reports to clauses, their terms, and the SVM that scores them."""

@@ -1,0 +1,146 @@
+"""The linear SVM on weighted terms, its calibration and its threshold."""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.svm import LinearSVC
+
+from ..errors import InputError
+from ..weighting.factor import WeightFactor
+from ..weighting.weights import TermWeighter
+
+Array = np.ndarray
+
+FOLDS = 5
+MIN_PER_CLASS = 3
+# What the malignancy rule says of a clause.
+MUST_NOT_FLAG, UNRULED, MUST_FLAG = -1, 0, 1
+
+
+@dataclass(frozen=True)
+class Rows:
+    terms: Sequence[list[str]]
+    positive: Array
+
+    def take(self, chosen: Array) -> "Rows":
+        return Rows([self.terms[i] for i in np.flatnonzero(chosen)], self.positive[chosen])
+
+
+@dataclass(frozen=True)
+class Recipe:
+    weighting: str
+    cost: float
+    balanced: bool
+    caption_scores: Mapping[str, float] | None = None
+    weak: Rows | None = None
+    weak_weight: float = 0.0
+    """What the weak examples weigh together, as a share of the labelled ones."""
+    seed: int = 0
+
+    def pipeline(self) -> Pipeline:
+        return make_pipeline(
+            WeightFactor(scores=self.caption_scores, positive=True),
+            TermWeighter(weighting=self.weighting, positive=True),
+            LinearSVC(loss="hinge", C=self.cost, max_iter=20_000, random_state=self.seed),
+        )
+
+    def fit(self, rows: Rows) -> Pipeline:
+        terms, positive = list(rows.terms), rows.positive
+        weights = _balance(positive) if self.balanced else np.ones(len(positive))
+        if self.weak and self.weak_weight:
+            share = self.weak_weight * len(positive) / len(self.weak.positive)
+            weights = np.concatenate([weights, share * _balance(self.weak.positive)])
+            terms += self.weak.terms
+            positive = np.concatenate([positive, self.weak.positive])
+        with warnings.catch_warnings():
+            # Calibration measures the model as it is, converged to the last digit or not.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            return self.pipeline().fit(terms, positive, linearsvc__sample_weight=weights)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A fitted pipeline and its calibration, folded into one log-odds weight for each term."""
+
+    weights: dict[str, float]
+    bias: float
+    threshold: float
+
+    def probability(self, terms: Iterable[str], ruling: int) -> float:
+        log_odds = self.bias + sum(self.weights.get(term, 0.0) for term in terms)
+        probability = 0.5 + math.tanh(log_odds / 2) / 2
+        if ruling == MUST_FLAG:
+            return max(probability, self.threshold)
+        return min(probability, 0.99 * self.threshold) if ruling == MUST_NOT_FLAG else probability
+
+
+def fit_scorer(
+    recipe: Recipe, rows: Rows, rulings: Array, units: Array, recall_target: float
+) -> tuple[Scorer, Array]:
+    """The scorer, and whether it flags each row in cross-validation.
+
+    Rows that share a number in `units` stay in one fold.
+    """
+    folds = _deal_folds(units, rows.positive, recipe.seed)
+    margins = np.zeros(len(folds))
+    for fold in np.unique(folds):
+        held = folds == fold
+        margins[held] = recipe.fit(rows.take(~held)).decision_function(rows.take(held).terms)
+    spread = margins.std() or 1.0
+    platt = LogisticRegression(C=10).fit(margins[:, None] / spread, rows.positive)
+    probabilities = platt.predict_proba(margins[:, None] / spread)[:, 1]
+    threshold = choose_threshold(probabilities, rows.positive, rulings, recall_target)
+    counter, weighter, svm = (step for _, step in recipe.fit(rows).steps)
+    slope = platt.coef_.item() / spread
+    weights = slope * svm.coef_[0] * counter.factors_ * weighter.weights_[1]
+    terms: Any = counter.get_feature_names_out()
+    scorer = Scorer(
+        {term: weight for term, weight in zip(terms, weights.tolist(), strict=True) if weight},
+        slope * svm.intercept_.item() + platt.intercept_.item(),
+        threshold,
+    )
+    return scorer, np.where(rulings == UNRULED, probabilities >= threshold, rulings == MUST_FLAG)
+
+
+def choose_threshold(
+    probabilities: Array, positive: Array, rulings: Array, recall_target: float
+) -> float:
+    """The threshold of best macro F1 among those that reach `recall_target`, or come nearest."""
+    forced = np.select([rulings == MUST_FLAG, rulings == MUST_NOT_FLAG], [1.0, 0.0], probabilities)
+    order = np.argsort(-forced, kind="stable")
+    ranked, hits = forced[order], np.cumsum(positive[order])
+    flagged, total = np.arange(1, len(order) + 1), positive.sum()
+    rejected_rightly = len(order) - total - (flagged - hits)
+    f1 = hits / (flagged + total) + rejected_rightly / (2 * len(order) - flagged - total)
+    below = np.append(ranked[1:], 0.0)
+    possible = ranked > below
+    if not possible.any():
+        return 0.5
+    enough = hits / total >= min(recall_target, (hits / total)[possible].max())
+    best = np.where(possible & enough, f1, -1).argmax()
+    return float((ranked[best] + below[best]) / 2)
+
+
+def _deal_folds(units: Array, positive: Array, seed: int) -> Array:
+    has = [np.bincount(units, side) > 0 for side in (positive, ~positive)]
+    if min(side.sum() for side in has) < MIN_PER_CLASS:
+        raise InputError(
+            f"Each class needs clauses from at least {MIN_PER_CLASS} patients or distinct rows, "
+            "so that the threshold can be cross-validated."
+        )
+    shuffled = np.random.default_rng(seed).permutation(len(has[0]))
+    # Dealt in turn, sorted by which classes they hold, so that every fold trains on both.
+    dealt = shuffled[np.argsort((has[0].astype(int) - has[1])[shuffled], kind="stable")]
+    return (np.argsort(dealt) % FOLDS)[units]
+
+
+def _balance(positive: Array) -> Array:
+    """Weights that give each class half of the total."""
+    return len(positive) / 2 / np.bincount(positive)[positive.astype(int)]

@@ -1,0 +1,252 @@
+"""`kw_clause_svm`: marks the clauses of a report that reveal cancer."""
+
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import safetensors.numpy
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from ..clauses.assertion import NOT_FOUND, UNCERTAIN, Asserter, radiology_cues
+from ..clauses.mentions import MentionModel, entity_mentions, link_to_umls
+from ..clauses.reading import Clause, ClauseReader, Mention
+from ..clauses.svm import Rows, Scorer, fit_scorer
+from ..clauses.training import Settings, choose_positive, read_captions
+from ..corpus.splits import units_of
+from ..corpus.store import Texts, tasks_of
+from ..errors import InputError
+from ..evaluation.metrics import f1_scores
+from ..terms.concepts import Concept, concept_names
+from ..terms.linking import Linker
+from ..terms.names import base_form
+from ..terms.spelling import has_scispacy, require_scispacy
+from ..terms.terminology import Terminology
+from ..text.words import split_words
+from .classifier import Classifier, Decision, decision
+from .corpora import text_of, training_reports, training_seed
+from .preparation import count_task, saveable_words
+from .saved import Files, as_json
+from .task import Task
+
+logger = logging.getLogger(__name__)
+
+_MENTIONS = "mention_model/"
+
+for _name, _default in [
+    ("score", None),
+    ("negex", False),
+    ("uncertain", False),
+    ("assertion", None),
+    ("cue", None),
+]:
+    Span.set_extension(_name, default=_default, force=True)
+
+
+class ClauseClassifier(Classifier):
+    format_name = "kw_clause_svm"
+    extra_fields: ClassVar = {"clauses": {"start": int, "end": int, "text": str, "score": float}}
+
+    reader: ClauseReader
+    scorer: Scorer
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name = name
+        self.settings = settings
+        self.tasks, self.text_columns = [], ["text"]
+        self.positive = self.negative = ""
+        self.cross_validated: dict[str, Any] = {}
+        self.mention_model: MentionModel | None = None
+        self.umls_linker = False
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(label for task in self.tasks for label in task.labels)
+
+    def __call__(self, doc: Doc) -> Doc:
+        source = text_of(doc)
+        text = source if isinstance(source, str) else doc.text
+        clauses = self.read(text, entity_mentions(doc))
+        scores = list(map(self._probability, clauses))
+        best = max(scores, default=0.0)
+        doc.cats.update({self.positive: best, self.negative: 1 - best})
+        doc._.kwcls = (doc._.kwcls or {}) | {self.tasks[0].name: self._decide(best)}
+        if source is doc:
+            self._set_spans(doc, text, clauses, scores)
+        return doc
+
+    def classify(self, texts: Sequence[str]) -> list[dict[str, Decision]]:
+        results = []
+        for text in texts:
+            scored = [(clause, self._probability(clause)) for clause in self.read(text)]
+            flagged = [
+                {"start": start, "end": end, "text": text[start:end], "score": score}
+                for (start, end, *_), score in scored
+                if score >= self.scorer.threshold
+            ]
+            best = max((score for _, score in scored), default=0.0)
+            results.append({self.tasks[0].name: self._decide(best) | {"clauses": flagged}})
+        return results
+
+    def read(self, text: str, mentions: Sequence[Mention] = ()) -> list[Clause]:
+        if not self.tasks:
+            raise ValueError("The component is not trained: call nlp.initialize() first.")
+        if self.mention_model:
+            mentions = [*mentions, *self.mention_model(text)]
+        if self.umls_linker:
+            own = (Mention(u.start, u.end) for u in self.reader.linker.units(text) if u.concept)
+            mentions = link_to_umls(text, mentions or list(own))
+        return self.reader(text, mentions)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        terms: Path | None = None,
+        captions: Path | None = None,
+        caption_query: str | None = None,
+        positive: str | int | None = None,
+        mend_spelling: bool | None = None,
+        mention_model: str | None = None,
+        umls_linker: bool = False,
+    ) -> None:
+        """Fits the whole model, so spaCy's training steps have nothing left to do."""
+        reports = training_reports(get_examples, nlp)
+        name, *others = tasks_of(reports, (), "The training data")
+        if others:
+            raise InputError("Clause mode takes one --label column.")
+        if caption_query and not captions:
+            raise InputError("--caption-query needs --captions.")
+        task = count_task(name, reports)
+        index = choose_positive(task.labels, None if positive is None else str(positive))
+        caption_texts = read_captions(Path(captions), caption_query) if captions else []
+        texts = Texts(reports)
+        allowed = set(saveable_words(texts, [report.group for report in reports]))
+        allowed.update(word for text in caption_texts for word in split_words(text))
+        forms = set(map(base_form, allowed))
+        names = concept_names(
+            Terminology(Path(terms)) if terms else None, lambda key: forms.issuperset(key.split())
+        )
+        linker = Linker(
+            names, mend_spelling=has_scispacy() if mend_spelling is None else mend_spelling
+        )
+        self.reader = ClauseReader(linker, Asserter(radiology_cues()))
+        self.tasks, self.text_columns = [task], list(reports[0].text_columns)
+        self.positive, self.negative = task.labels[index], task.labels[1 - index]
+        self.mention_model = MentionModel.load(mention_model) if mention_model else None
+        self.umls_linker = umls_linker
+
+        settings, allowed = self.settings, allowed | linker.words
+        term_lists, rulings = [], []
+        for clauses in map(self.read, texts):
+            term_lists.append(settings.terms(clauses, allowed))
+            rulings.append(settings.ruling(clauses))
+        if not any(term_lists):
+            raise InputError(
+                "No word is above the privacy floor, so there is nothing to learn from."
+            )
+        gold = [task.standard(report.labels[name]) for report in reports]
+        self.scorer, flags = fit_scorer(
+            settings.recipe(list(map(self.read, caption_texts)), training_seed(nlp)),
+            Rows(term_lists, np.array(gold) == self.positive),
+            np.array(rulings),
+            units_of(reports),
+            settings.recall_target,
+        )
+        self.cross_validated = f1_scores(
+            gold, [self.positive if f else self.negative for f in flags]
+        )
+        found = self.cross_validated["classes"][self.positive]
+        logger.log(
+            logging.INFO if found["r"] >= settings.recall_target else logging.WARNING,
+            "At threshold %.2f, cross-validation gives recall %.2f (target %.2f), precision %.2f.",
+            *(self.scorer.threshold, found["r"], settings.recall_target, found["p"]),
+        )
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """With no dev set, the scores of cross-validation."""
+        if examples := list(examples):
+            return super().score(examples)
+        return {f"cats_{kind}_f": self.cross_validated[f"{kind}_f1"] for kind in ("micro", "macro")}
+
+    def to_files(self) -> tuple[dict[str, Any], Files]:
+        if not self.tasks:
+            return {}, {}
+        weights = np.array(list(self.scorer.weights.values()))
+        files = {
+            "tasks/0.json": as_json(self.tasks[0].to_json()),
+            "concepts.json": as_json(self.reader.linker.names),
+            "cues.json": as_json(self.reader.asserter.cues),
+            "terms.json": as_json(list(self.scorer.weights)),
+            "svm.safetensors": safetensors.numpy.save({"weights": weights}),
+        }
+        if self.mention_model:
+            files |= {_MENTIONS + name: data for name, data in self.mention_model.files.items()}
+        header = {
+            "text_columns": self.text_columns,
+            "positive": self.positive,
+            "negative": self.negative,
+            "bias": self.scorer.bias,
+            "threshold": self.scorer.threshold,
+            "cross_validated": self.cross_validated,
+            "mend_spelling": self.reader.linker.speller is not None,
+            "umls_linker": self.umls_linker,
+        }
+        return header, files
+
+    def from_files(self, header: Mapping[str, Any], files: Files) -> None:
+        if not files:
+            return
+        if header["umls_linker"]:
+            require_scispacy()
+        names = {key: Concept(*entry) for key, entry in json.loads(files["concepts.json"]).items()}
+        linker = Linker(names, mend_spelling=header["mend_spelling"])
+        self.reader = ClauseReader(linker, Asserter(json.loads(files["cues.json"])))
+        weights = safetensors.numpy.load(files["svm.safetensors"])["weights"].tolist()
+        by_term = dict(zip(json.loads(files["terms.json"]), weights, strict=True))
+        self.scorer = Scorer(by_term, header["bias"], header["threshold"])
+        self.tasks = [Task.from_json(json.loads(files["tasks/0.json"]))]
+        self.text_columns = header["text_columns"]
+        self.positive, self.negative = header["positive"], header["negative"]
+        self.cross_validated = header["cross_validated"]
+        self.umls_linker = header["umls_linker"]
+        own = {
+            n.removeprefix(_MENTIONS): data for n, data in files.items() if n.startswith(_MENTIONS)
+        }
+        self.mention_model = MentionModel(own) if own else None
+
+    def _probability(self, clause: Clause) -> float:
+        return self.scorer.probability(
+            self.settings.terms([clause]), self.settings.ruling([clause])
+        )
+
+    def _decide(self, probability: float) -> Decision:
+        if probability >= self.scorer.threshold:
+            return decision(self.positive, probability)
+        return decision(self.negative, 1 - probability)
+
+    def _set_spans(self, doc: Doc, text: str, clauses: list[Clause], scores: list[float]) -> None:
+        clause_spans, concept_spans = [], []
+        for clause, score in zip(clauses, scores, strict=True):
+            span = _span(doc, clause.start, clause.end, self._decide(score)["label"])
+            span._.score = score
+            clause_spans.append(span)
+            for unit, (status, cue) in zip(clause.units, clause.assertions, strict=True):
+                if unit.concept:
+                    span = _span(doc, unit.start, unit.end, unit.concept.kind, unit.concept.id)
+                    values = span._
+                    values.assertion, values.cue = status, cue and text[cue[0] : cue[1]]
+                    values.negex, values.uncertain = status in NOT_FOUND, status == UNCERTAIN
+                    concept_spans.append(span)
+        doc.spans["clauses"], doc.spans["concepts"] = clause_spans, concept_spans
+
+
+def _span(doc: Doc, start: int, end: int, label: str, kb_id: str = "") -> Span:
+    span = doc.char_span(start, end, label=label, kb_id=kb_id, alignment_mode="expand")
+    assert span is not None
+    return span

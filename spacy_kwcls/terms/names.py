@@ -1,0 +1,57 @@
+"""How a name and a mention are spelt for comparison, and the lexicon of radiology findings."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from ..corpus.tables import read_table
+from ..text.words import split_words
+
+LOCAL = "KWCLS:"
+# The lexicon's kind for a phrase that only looks like a finding, as "tumor marker" does.
+PLAIN = "plain"
+# Coders' shorthand, which reports do not use.
+FILLER = re.compile(r",? ?(\bNOS\b|\bnot otherwise specified\b|\[obs\])", re.IGNORECASE)
+
+_POSSESSIVE = re.compile(r"['\u2019]s\b", re.IGNORECASE)
+_BRITISH = re.compile(r"(?<=tumo)u(?=r)|(?<=[a-z])a(?=e[mc])|^o(?=e[ds])")
+_ENDINGS = [
+    ("stases", "stasis"),
+    ("oses", "osis"),
+    ("omata", "oma"),
+    ("secondaries", "secondaries"),
+    ("ies", "y"),
+    ("sses", "ss"),
+    *((same, same) for same in ("ss", "us", "is")),
+    ("s", ""),
+]
+
+
+@lru_cache(maxsize=100_000)
+def base_form(word: str) -> str:
+    """A word in the singular and in American spelling."""
+    word = _BRITISH.sub("", word)
+    for plural, singular in _ENDINGS:
+        if word.endswith(plural) and len(word) > 4:
+            return word.removesuffix(plural) + singular
+    return word
+
+
+def name_key(name: str) -> str:
+    return " ".join(map(base_form, split_words(_POSSESSIVE.sub("", FILLER.sub("", name)))))
+
+
+def spellings(name: str) -> Iterator[str]:
+    """The keys of a name: "Carcinoma, anaplastic" is also "anaplastic carcinoma"."""
+    yield name_key(name)
+    parts = FILLER.sub("", name).split(", ")
+    if len(parts) > 1:
+        yield ", ".join(map(name_key, parts))
+        yield name_key(" ".join(reversed(parts)))
+
+
+def lexicon() -> list[tuple[str, list[str]]]:
+    """Each entry's kind and names."""
+    rows = read_table(Path(__file__).with_name("lexicon.tsv"), ["kind", "names"])
+    return [(cells["kind"], cells["names"].split("; ")) for _, cells in rows]

@@ -1,0 +1,89 @@
+"""Mending misspelt words with scispaCy's candidate generator, over the words of our names."""
+
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from ..errors import InputError
+
+# Shorter words are too often one letter away from another real word.
+MIN_LENGTH = 7
+_CANDIDATES = 8
+_MEMORY = 200_000
+
+
+def has_scispacy() -> bool:
+    return find_spec("scispacy") is not None
+
+
+def require_scispacy() -> None:
+    if not has_scispacy():
+        raise InputError(
+            "This pipeline links concepts with scispaCy, which is not installed. "
+            'In the spacy-kwcls folder, on Python 3.11 or 3.12, run: pip install ".[umls]"'
+        )
+
+
+class Speller:
+    """The generator offers words with similar trigrams; one within a slip of the pen is taken."""
+
+    def __init__(self, words: Iterable[str], malignancies: Iterable[str]) -> None:
+        require_scispacy()
+        self._malignancies = frozenset(malignancies)
+        self._known = frozenset(words)
+        self._mended: dict[str, str] = {}
+        aliases = sorted(filter(_mendable, self._known))
+        self._generate = candidate_generator(aliases) if aliases else None
+
+    def __reduce__(self) -> tuple[type, tuple[frozenset[str], ...]]:
+        return Speller, (self._known, self._malignancies)
+
+    def mend(self, words: Sequence[str]) -> dict[str, str]:
+        """The known word for each of `words` that is a misspelling of one."""
+        if len(self._mended) > _MEMORY:
+            self._mended = {}
+        mended = self._mended
+        doubtful = {word for word in words if word not in self._known and _mendable(word)}
+        if self._generate and (new := [word for word in doubtful if word not in mended]):
+            for word, candidates in zip(new, self._generate(new, _CANDIDATES), strict=True):
+                ranked = sorted(candidates, key=lambda candidate: -candidate.similarities[0])
+                mended[word] = next(
+                    (c.concept_id for c in ranked if self._slip(word, c.concept_id)), ""
+                )
+        return {word: mended[word] for word in doubtful if mended.get(word)}
+
+    def _slip(self, written: str, meant: str) -> bool:
+        """Whether one letter after the first is added, dropped, changed or swapped."""
+        same = 0
+        while written[same : same + 1] == meant[same : same + 1] != "":
+            same += 1
+        a, b = written[same:], meant[same:]
+        if a and b and a[1:] == b[1:]:
+            # Another consonant most often makes another word: injection, infection.
+            return same > 0 and ({a[0], b[0]} <= set("aeiouy") or meant in self._malignancies)
+        return same > 0 and (a[1:] == b or a in (b[1:], b[1::-1] + b[2:]))
+
+
+def candidate_generator(aliases: list[str]) -> Any:
+    """scispaCy's generator over an exact index, in which each alias is its own concept."""
+    import nmslib
+    from scispacy.candidate_generation import CandidateGenerator
+    from scispacy.linking_utils import Entity, KnowledgeBase
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
+    # Unlike scispaCy's usual HNSW graph, an inverted index builds at once and is never random.
+    index = nmslib.init(
+        "negdotprod_sparse_fast", method="simple_invindx", data_type=nmslib.DataType.SPARSE_VECTOR
+    )
+    index.addDataPointBatch(csr_matrix(vectorizer.fit_transform(aliases)))
+    index.createIndex()
+    knowledge = KnowledgeBase([Entity(alias, alias, []) for alias in aliases])
+    return CandidateGenerator(index, vectorizer, aliases, knowledge)
+
+
+def _mendable(word: str) -> bool:
+    return len(word) >= MIN_LENGTH and word.isalpha()

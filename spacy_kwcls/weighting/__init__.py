@@ -1,0 +1,1 @@
+"""Term weights and the caption graph, as scikit-learn estimators."""
