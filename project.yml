@@ -15,7 +15,7 @@ vars:
   group: ""
   # A terminology file, or a folder of them.
   terms: "assets/demo/terms"
-  config: "configs/cnn.cfg"
+  config: "configs/default.cfg"
   # Labelled clauses, in a `text` column, for the clause pipeline.
   clauses: "assets/demo/clauses.csv"
   clause_label: "label"

@@ -1,6 +1,7 @@
-"""The paper's comparison on the TCGA reports, beside a TF-IDF SVM.
+"""Accuracy on the TCGA reports. With no options, the paper's comparison beside a TF-IDF SVM.
 
     python -m benchmarks.compare DATA
+    python -m benchmarks.compare DATA --methods default
     python -m benchmarks.compare DATA --split folds --methods cui --sweep K=1,5,10 alpha=0.5,1
 
 DATA holds `tcga/` and `terms/`. Each finished run is added to --results and is not run again,
@@ -29,61 +30,101 @@ from .command import kwcls
 
 Run = dict[str, Any]
 
+_CHANNEL = "--initialize.components.kw_textcat"
+# Each method's name in the table, and its options.
 METHODS = {
-    "svm": ("TF-IDF SVM", []),
-    "cnn": ("CNN", ["--keywords", "none"]),
-    "weights": ("CNN + class weights", ["--keywords", "none", "--class-weights", "0.15"]),
-    "npmi": ("CNN + NPMI", ["--keywords", "npmi"]),
-    "cui": ("CNN + CUI", ["--keywords", "cui"]),
+    "svm": ("TF-IDF SVM", ""),
+    "cnn": ("CNN", "--preset cnn --keywords none"),
+    "weights": ("CNN + class weights", "--preset cnn --keywords none --class-weights 0.15"),
+    "npmi": ("CNN + NPMI", "--preset cnn --keywords npmi"),
+    "cui": ("CNN + CUI", "--preset cnn --keywords cui"),
+    "paper": ("`paper` + CUI", "--preset paper --keywords cui"),
+    "default": ("`default`", ""),
+    "no-matching": ("`default`, no matching", f"{_CHANNEL}.matching false"),
+    "no-ngrams": ("`default`, no n-grams", f"{_CHANNEL}.ngrams false"),
+    "network": ("`default`, network alone", f"{_CHANNEL}.matching false {_CHANNEL}.ngrams false"),
+    "no-terms": ("`default`, no terminology", "--keywords npmi"),
+    "all-codes": ("`default --all-codes`", "--all-codes"),
 }
 # A short name, the setting that it stands for, and the methods that it affects.
 SHORT_NAMES = {
-    "K": ("components.kw_textcat.keywords_per_document", {"npmi", "cui"}),
-    "alpha": ("components.kw_textcat.alpha", {"npmi", "cui"}),
+    "K": ("components.kw_textcat.keywords_per_document", {"npmi", "cui", "paper", "default"}),
+    "alpha": ("components.kw_textcat.alpha", {"npmi", "cui", "paper", "default"}),
     "mu": ("components.kw_textcat.class_weights", {"weights"}),
+}
+TABLES = {
+    "Micro / macro F1": ["micro", "macro"],
+    "Accepted / of those, right": ["accepted coverage", "accepted accuracy"],
+    "The same, for rare classes": ["accepted_rare coverage", "accepted_rare accuracy"],
+    "Right, of unseen classes": ["unseen"],
 }
 
 
 def planned_runs(args: argparse.Namespace) -> Iterator[Run]:
-    for seed, task, method in product(range(args.seeds), args.tasks, args.methods):
+    for seed, method in product(range(args.seeds), args.methods):
         sweeps = {
             name: values.split(",")
             for name, _, values in (sweep.partition("=") for sweep in args.sweep)
             if method in SHORT_NAMES.get(name, (name, METHODS.keys() - {"svm"}))[1]
         }
-        for values in product(*sweeps.values()):
+        joint = METHODS[method][0].startswith("`default") and not args.separate
+        for tasks, values in product(
+            [args.tasks] if joint else [[t] for t in args.tasks], product(*sweeps.values())
+        ):
             settings = dict(zip(sweeps, values, strict=True))
             yield {
                 "split": args.split,
-                "preset": args.preset,
+                "cut": args.cut,
                 "method": method,
                 "settings": settings,
-                "task": task,
+                "tasks": tasks,
                 "seed": seed,
             }
 
 
-def score(run: Run, data: Path, terms: Path) -> dict[str, float]:
-    train, dev, test = tcga.divide(data, run["split"], run["seed"])
-    task = run["task"]
+def score(run: Run, data: Path, terms: Path) -> dict[str, dict[str, float]]:
+    """The run's measures, by task."""
+    tasks, seed = run["tasks"], run["seed"]
+    train, dev, test = tcga.cut(run["cut"], tasks[-1], *tcga.divide(data, run["split"], seed), seed)
     if run["method"] == "svm":
         svm = make_pipeline(
             TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True),
-            LinearSVC(class_weight="balanced", random_state=run["seed"]),
-        ).fit([row["text"] for row in train], [row[task] for row in train])
-        gold, guesses = [row[task] for row in test], svm.predict([row["text"] for row in test])
-        return {f"{kind}_f1": f1_score(gold, guesses, average=kind) for kind in ("micro", "macro")}
+            LinearSVC(class_weight="balanced", random_state=seed),
+        ).fit([row["text"] for row in train], [row[tasks[0]] for row in train])
+        gold, guesses = [row[tasks[0]] for row in test], svm.predict([row["text"] for row in test])
+        return {
+            tasks[0]: {kind: f1_score(gold, guesses, average=kind) for kind in ("micro", "macro")}
+        }
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model, scores = folder / "model", folder / "scores.json"
-        options = ["--dev", tcga.write_rows(dev, folder / "dev.jsonl"), "--label", task]
-        options += ["--group", "id", "--terms", terms, "--preset", run["preset"]]
-        options += ["--seed", run["seed"], *METHODS[run["method"]][1]]
+        options = ["--dev", tcga.write_rows(dev, folder / "dev.jsonl")] if dev else []
+        options += [f"--label={task}" for task in tasks]
+        options += [
+            "--group",
+            "id",
+            "--terms",
+            terms,
+            "--seed",
+            seed,
+            *METHODS[run["method"]][1].split(),
+        ]
         for name, value in run["settings"].items():
             options += [f"--{SHORT_NAMES.get(name, [name])[0]}", value]
         kwcls("train", tcga.write_rows(train, folder / "train.jsonl"), "--output", model, *options)
         kwcls("evaluate", model, tcga.write_rows(test, folder / "test.jsonl"), "--output", scores)
-        return {k: v for k, v in json.loads(scores.read_text())[task].items() if k != "classes"}
+        return {task: _measures(own) for task, own in json.loads(scores.read_text()).items()}
+
+
+def _measures(scores: dict[str, Any]) -> dict[str, float]:
+    measures = {"micro": scores["micro_f1"], "macro": scores["macro_f1"]}
+    if scores["threshold"] is not None:
+        for part in ("accepted", "accepted_rare"):
+            measures |= {f"{part} {key}": scores[part][key] for key in ("coverage", "accuracy")}
+    unseen = [own for own in scores["classes"].values() if not own["training_count"]]
+    if support := sum(own["support"] for own in unseen):
+        measures["unseen"] = sum(own["r"] * own["support"] for own in unseen) / support
+    return measures
 
 
 def finished(results: Path) -> list[Run]:
@@ -92,20 +133,29 @@ def finished(results: Path) -> list[Run]:
     return [json.loads(line) for line in lines if line.endswith("}}")]
 
 
-def table(runs: list[Run], results: list[Run], tasks: list[str]) -> str:
+def table(title: str, keys: list[str], results: list[Run], tasks: list[str]) -> str:
+    """Mean and standard deviation over the seeds, for the methods that have these measures."""
     rows: dict[str, dict[str, list[dict[str, float]]]] = {}
-    for run in runs:
+    for result in results:
+        run = result["run"]
         name = ", ".join([METHODS[run["method"]][0], *map("=".join, run["settings"].items())])
-        scores = next(result["scores"] for result in results if result["run"] == run)
-        rows.setdefault(name, {}).setdefault(run["task"], []).append(scores)
-    lines = [["Micro / macro F1", *map(str.capitalize, tasks)], ["---"] * (len(tasks) + 1)]
-    lines += [[name, *(_cell(by_task[task]) for task in tasks)] for name, by_task in rows.items()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        for task, scores in result["scores"].items():
+            rows.setdefault(name, {}).setdefault(task, []).append(scores)
+    lines = [[title, *map(str.capitalize, tasks)], ["---"] * (len(tasks) + 1)]
+    for name, by_task in rows.items():
+        if any(one.get(keys[0]) for scores in by_task.values() for one in scores):
+            cells = (" / ".join(_cell(by_task[task], key) for key in keys) for task in tasks)
+            lines.append([name, *cells])
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) if lines[2:] else ""
 
 
-def _cell(scores: list[dict[str, float]]) -> str:
-    series = ([100 * one[key] for one in scores] for key in ("micro_f1", "macro_f1"))
-    return " / ".join(f"{fmean(s):.1f}" + (f" ± {stdev(s):.1f}" if s[1:] else "") for s in series)
+def _cell(scores: list[dict[str, float]], key: str) -> str:
+    # A run that accepts nothing has a coverage of 0, and no accuracy.
+    values = [one.get(key, 0.0 if "coverage" in key else None) for one in scores]
+    known = [100 * value for value in values if value is not None]
+    if len(known) < 2:
+        return f"{known[0]:.1f}" if known else "-"
+    return f"{fmean(known):.1f} ± {stdev(known):.1f}"
 
 
 def main() -> None:
@@ -114,9 +164,10 @@ def main() -> None:
     )
     add = parser.add_argument
     add("data", type=Path)
-    add("--tasks", nargs="+", choices=tcga.TASKS, default=list(tcga.TASKS))
-    add("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    add("--preset", default="cnn")
+    add("--tasks", nargs="+", choices=[*tcga.TASKS, "hospital"], default=list(tcga.TASKS))
+    add("--methods", nargs="+", choices=METHODS, default=list(METHODS)[:5])
+    add("--separate", action="store_true", help="one `default` model for each task")
+    add("--cut", choices=tcga.CUTS, default="whole", help=str(tcga.CUTS))
     add("--seeds", type=int, default=3)
     add("--split", choices=tcga.SPLITS, default="test", help=str(tcga.SPLITS))
     add("--sweep", nargs="+", default=[], metavar="NAME=A,B", help="K, alpha, mu or a config key")
@@ -138,7 +189,10 @@ def main() -> None:
                 print(f"{count} of {len(waiting)} runs done", file=sys.stderr)
         finally:
             pool.shutdown(cancel_futures=True)
-    print(table(runs, finished(args.results), args.tasks))
+    results = finished(args.results)
+    ordered = [next(result for result in results if result["run"] == run) for run in runs]
+    tables = (table(title, keys, ordered, args.tasks) for title, keys in TABLES.items())
+    print("\n".join(filter(None, tables)))
 
 
 if __name__ == "__main__":

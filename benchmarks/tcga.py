@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import random
+from collections import Counter
 from pathlib import Path
 
 from spacy_kwcls.corpus.tables import read_table
@@ -13,6 +15,14 @@ SPLITS = {
     "folds": "cross-validation within train and dev, for choosing settings; the seed is the fold",
     "hospitals": "train and dev without a third of the hospitals, and the test reports of those",
 }
+
+CUTS = {
+    "whole": "the reports as they are",
+    "small": "300 training and dev reports in all, which the model must divide itself",
+    "short": "the first 30 words of each report",
+    "hidden": "half of the last task's rare classes hidden from training",
+}
+HIDDEN_UNDER = 15
 
 Rows = list[dict[str, str]]
 
@@ -37,6 +47,23 @@ def divide(data: Path, split: str, seed: int) -> tuple[Rows, Rows, Rows]:
         }
         train, dev = ([r for r in rows if r["hospital"] not in left_out] for rows in (train, dev))
         test = [row for row in test if row["hospital"] in left_out]
+    return train, dev, test
+
+
+def cut(
+    name: str, task: str, train: Rows, dev: Rows, test: Rows, seed: int
+) -> tuple[Rows, Rows, Rows]:
+    """The same three parts after one of `CUTS`."""
+    if name == "small":
+        return random.Random(seed).sample(train + dev, 300), [], test
+    if name == "short":
+        for row in train + dev + test:
+            row["text"] = " ".join(row["text"].split()[:30])
+    if name == "hidden":
+        counts = Counter(row[task] for row in train)
+        rare = sorted(label for label, count in counts.items() if count < HIDDEN_UNDER)
+        hidden = set(random.Random(seed).sample(rare, len(rare) // 2))
+        train, dev = ([row for row in rows if row[task] not in hidden] for rows in (train, dev))
     return train, dev, test
 
 

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-DEFAULT_PRESET = "cnn"
+DEFAULT_PRESET = "default"
 
 
 def presets() -> dict[str, Path]:

@@ -21,6 +21,7 @@ from thinc.api import Model, Optimizer
         "alpha": 1.0,
         "keyword_classes": 128,
         "class_weights": None,
+        "target_accuracy": None,
     },
     default_score_weights={"cats_micro_f": 0.5, "cats_macro_f": 0.5, "cats_likelihood": 0.0},
 )
@@ -32,6 +33,7 @@ def make_kw_textcat(
     alpha: float,
     keyword_classes: int,
     class_weights: float | None,
+    target_accuracy: float | None,
 ) -> Any:
     from .pipeline.privacy import save_without_seen_words
     from .pipeline.step import KeywordStep
@@ -39,7 +41,9 @@ def make_kw_textcat(
 
     save_without_seen_words(nlp)
     step = KeywordStep(keywords_per_document, alpha, keyword_classes, class_weights)
-    return KeywordTextCategorizer(nlp.vocab, model, name, step=step)
+    return KeywordTextCategorizer(
+        nlp.vocab, model, name, step=step, target_accuracy=target_accuracy
+    )
 
 
 @Language.factory(
@@ -96,10 +100,14 @@ def make_word_cnn(
     filters: int = 300,
     windows: list[int] = [3, 4, 5],  # noqa: B006
     word2vec_epochs: int = 5,
+    skip_gram: bool = False,
+    word_dropout: float = 0.0,
 ) -> Model:
     from .models.wrapper import Settings, build_word_cnn
 
-    return build_word_cnn(Settings(width, filters, tuple(windows), word2vec_epochs))
+    return build_word_cnn(
+        Settings(width, filters, tuple(windows), word2vec_epochs, skip_gram, word_dropout)
+    )
 
 
 @registry.tokenizers("spacy_kwcls.WordTokenizer.v1")
@@ -144,10 +152,19 @@ def make_sparse_adam(
 
 
 @registry.callbacks("spacy_kwcls.plan_epochs.v1")
-def make_planner(patience_epochs: int = 0) -> Callable[[Language], Language]:
+def make_planner(
+    patience_epochs: int = 0, min_epoch_steps: int = 0
+) -> Callable[[Language], Language]:
     from .pipeline.schedule import plan_epochs
 
-    return lambda nlp: plan_epochs(nlp, patience_epochs)
+    return lambda nlp: plan_epochs(nlp, patience_epochs, min_epoch_steps)
+
+
+@registry.callbacks("spacy_kwcls.calibrate.v1")
+def make_calibrator() -> Callable[[Language], Language]:
+    from .pipeline.calibration import calibrate_before_saving
+
+    return calibrate_before_saving
 
 
 @registry.misc("spacy_kwcls.checkpoints.v1")

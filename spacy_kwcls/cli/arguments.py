@@ -18,6 +18,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         ("terms", "Build a terminology folder from NCI, OBO, UMLS or scispaCy files.", _terms),
         ("train", "Train a model on a table of labelled reports.", _train),
         ("predict", "Code each row of a table.", _predict),
+        ("calibrate", "Refit a model's thresholds for a new year or laboratory.", _calibrate),
         ("evaluate", "Score a model on labelled reports.", _evaluate),
         ("convert", "Split a table into train, dev and test .spacy files.", _convert),
         ("init-config", "Write a preset's config, to edit or to give to `spacy train`.", _init),
@@ -59,6 +60,8 @@ def _train(parser: Parser) -> None:
     add("--terms", type=Path, metavar="DIR", help="a folder from `kwcls terms`")
     add("--keywords", metavar="cui|npmi|none|FILE", help="default: cui with --terms, else npmi")
     add("--class-weights", type=float, metavar="MU", help="weight rare classes; the paper has 0.15")
+    add("--all-codes", action="store_true", default=None, help="predict unseen codes by name too")
+    _target(parser, "0.97 with the default preset")
     add("--resume", action="store_true", help="go on from the weights last saved for --output")
     add = parser.add_argument_group("with --preset clauses").add_argument
     add(
@@ -77,6 +80,20 @@ def _predict(parser: Parser) -> None:
     _model_and_table(parser)
     parser.add_argument("--output", required=True, type=Path, metavar="FILE.jsonl|.csv|.parquet")
     _id(parser)
+    parser.add_argument("--case", metavar="COLUMN", help="one row for each case, from all its rows")
+    parser.add_argument("--top", type=_count, default=0, metavar="K", help="list K candidates")
+
+
+def _calibrate(parser: Parser) -> None:
+    _model_and_table(parser)
+    parser.add_argument("--output", required=True, type=Path, metavar="MODEL")
+    parser.add_argument("--group", metavar="COLUMN", help="the patient")
+    _target(parser, "as before, or else 0.97")
+
+
+def _target(parser: Parser, default: str) -> None:
+    summary = f"the share of accepted codes that must be right (default: {default})"
+    parser.add_argument("--target-accuracy", type=float, metavar="SHARE", help=summary)
 
 
 def _evaluate(parser: Parser) -> None:
@@ -103,7 +120,7 @@ def _labelled_table(parser: Parser) -> None:
     _text(parser, "text")
     _id(parser)
     add("--group", metavar="COLUMN", help="the patient, for splits and the privacy floor")
-    add("--seed", type=_seed, metavar="N", help="default: 0")
+    add("--seed", type=_count, metavar="N", help="default: 0")
 
 
 def _model_and_table(parser: Parser) -> None:
@@ -130,7 +147,7 @@ def _optional_path(value: str) -> Path | None:
     return Path(value) if value else None
 
 
-def _seed(value: str) -> int:
+def _count(value: str) -> int:
     if not value.isdecimal() or int(value) >= 2**32:
         raise argparse.ArgumentTypeError("must be a whole number from 0 to 4294967295")
     return int(value)

@@ -12,16 +12,22 @@ from tqdm import tqdm
 
 from ..corpus.predictions import check_suffix, write_records
 from ..corpus.reports import Columns, Report, read_reports
+from ..corpus.store import store_reports, tasks_of
 from ..errors import InputError
 from ..evaluation.evaluate import evaluate as evaluate_classifier
 from ..outputs import check_output, holds_only, replacing
-from ..pipeline.bulk import classify_reports, output_fields
+from ..pipeline.bulk import classify_reports, output_fields, output_row
+from ..pipeline.calibration import DEFAULT_TARGET, check_target, fit_thresholds
+from ..pipeline.cases import classify_cases
+from ..pipeline.classifier import Classifier
 from ..pipeline.conversion import PARTS, convert_table
 from ..pipeline.loading import is_model, load_model
+from ..pipeline.textcat import KeywordTextCategorizer
 from ..pipeline.training import train_model
 from ..presets import presets
 from ..terms.terminology import DATABASE, HEADER, build_terminology
 from .overrides import config_overrides
+from .summary import score_summary, threshold_summary
 
 
 def terms(args: Namespace) -> None:
@@ -48,52 +54,69 @@ def train(args: Namespace) -> None:
         raise InputError(f"--config {config} is not a file. `kwcls init-config` writes one.")
     overrides = config_overrides(args, config)
     try:
-        scores = train_model(config, overrides, args.output, resume=args.resume)
+        train_model(config, overrides, args.output, resume=args.resume)
     except ConfigValidationError as error:
         raise InputError(f"The config is not valid. {str(error).strip()}") from None
-    micro, macro = (100 * scores.get(f"cats_{kind}_f", 0) for kind in ("micro", "macro"))
+    nlp, classifier = load_model(args.output)
+    micro, macro = (100 * nlp.meta["performance"].get(f"cats_{k}_f", 0) for k in ("micro", "macro"))
     print(f"Wrote {args.output} (held-out micro F1 {micro:.1f}, macro F1 {macro:.1f})")
+    for line in threshold_summary(classifier.tasks):
+        print(line)
 
 
 def predict(args: Namespace) -> None:
     check_suffix(args.output)
     check_output(args.output, [args.table])
     _, classifier = load_model(args.model)
-    columns = Columns(text=tuple(args.text or classifier.text_columns), id=args.id)
+    if args.case or args.top:
+        _report_classifier(classifier, "--case" if args.case else "--top")
+    columns = Columns(text=tuple(args.text or classifier.text_columns), id=args.id, group=args.case)
     reports = _progress(read_reports(args.table, columns))
+    if args.case:
+        results = classify_cases(classifier, reports, args.top)
+    else:
+        results = (result for _, result in classify_reports(classifier, reports, args.top))
     total = failed = 0
 
     def rows() -> Iterator[dict[str, Any]]:
         nonlocal total, failed
-        for _, row in classify_reports(classifier, reports):
-            total, failed = total + 1, failed + ("error" in row)
-            yield row
+        for result in results:
+            total, failed = total + 1, failed + bool(result.error)
+            yield output_row(classifier, result, args.top)
 
     with replacing(args.output) as draft:
-        write_records(rows(), output_fields(classifier), draft)
+        write_records(rows(), output_fields(classifier, args.top), draft)
     print(f"Wrote {total:,} rows to {args.output}")
     if failed:
         print(f"{failed:,} could not be classified: see their `error`.", file=sys.stderr)
+
+
+def calibrate(args: Namespace) -> None:
+    check_output(args.output, [args.table], is_model)
+    check_target(args.target_accuracy)
+    nlp, loaded = load_model(args.model)
+    classifier = _report_classifier(loaded, "calibrate")
+    reports = store_reports(_labelled(args, classifier, args.group), args.table)
+    labelled = tasks_of(reports, (), args.table)
+    target = args.target_accuracy or classifier.tasks[0].acceptance.target or DEFAULT_TARGET
+    fit_thresholds(classifier.ensemble, reports, target)
+    with replacing(args.output) as draft:
+        nlp.to_disk(draft)
+    for line in threshold_summary([task for task in classifier.tasks if task.name in labelled]):
+        print(line)
+    if kept := [task.name for task in classifier.tasks if task.name not in labelled]:
+        print(
+            f"{args.table} has no label for {', '.join(kept)}: those thresholds are as they were."
+        )
+    print(f"Wrote {args.output}")
 
 
 def evaluate(args: Namespace) -> None:
     if args.output:
         check_output(args.output, [args.table])
     _, classifier = load_model(args.model)
-    tasks = tuple(task.name for task in classifier.tasks)
-    columns = Columns(labels=tasks, text=tuple(args.text or classifier.text_columns))
-    results = evaluate_classifier(classifier, _progress(read_reports(args.table, columns)))
-    print(f"{args.model} on {args.table}")
-    width = max(len(name) for name in [*results, "Task"])
-    print(f"{'Task':<{width}}  Reports  Classes  Micro F1  Macro F1")
-    for name, scores in results.items():
-        print(
-            f"{name:<{width}}  {scores['reports']:>7,}  {len(scores['classes']):>7,}"
-            f"  {100 * scores['micro_f1']:>8.1f}  {100 * scores['macro_f1']:>8.1f}"
-        )
-        if len(scores["classes"]) == 2:
-            for label, own in scores["classes"].items():
-                print(f"  {label}: recall {100 * own['r']:.1f}, precision {100 * own['p']:.1f}")
+    results = evaluate_classifier(classifier, _labelled(args, classifier))
+    print(f"{args.model} on {args.table}\n{score_summary(results)}")
     if args.output:
         with replacing(args.output) as draft:
             draft.write_text(json.dumps(results, indent=2) + "\n")
@@ -116,6 +139,24 @@ def init_config(args: Namespace) -> None:
     with replacing(args.file) as draft:
         draft.write_bytes(presets()[args.preset].read_bytes())
     print(f"Wrote {args.file}")
+
+
+def _report_classifier(classifier: Classifier, feature: str) -> KeywordTextCategorizer:
+    if not isinstance(classifier, KeywordTextCategorizer):
+        raise InputError(f"{feature} does not apply to a clause model.")
+    return classifier
+
+
+def _labelled(
+    args: Namespace, classifier: Classifier, group: str | None = None
+) -> Iterable[Report]:
+    """The table's reports. With several tasks, it need not have a column for each."""
+    tasks, text = (
+        tuple(t.name for t in classifier.tasks),
+        tuple(args.text or classifier.text_columns),
+    )
+    columns = Columns(tasks, text, group=group, labels_optional=len(tasks) > 1)
+    return _progress(read_reports(args.table, columns))
 
 
 def _progress(reports: Iterable[Report]) -> Iterable[Report]:

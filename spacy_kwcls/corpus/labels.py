@@ -31,6 +31,16 @@ def icdo_code(label: str) -> str | None:
     return None
 
 
+def icdo_level(label: str) -> str | None:
+    """Whether `label` is a site, a subsite, a histology, or a morphology with its behaviour."""
+    code = icdo_code(label)
+    return code and {3: "site", 5: "subsite", 4: "histology", 6: "morphology"}[len(code)]
+
+
+def site_of(subsite: str) -> str:
+    return subsite.partition(".")[0]
+
+
 @lru_cache(maxsize=65_536)
 def label_key(label: str) -> str:
     """Labels with the same key are one class."""

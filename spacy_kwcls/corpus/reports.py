@@ -30,6 +30,7 @@ class Columns:
     text: tuple[str, ...] = ("text",)
     id: str | None = None
     group: str | None = None
+    labels_optional: bool = False
 
 
 @dataclass(slots=True)
@@ -85,6 +86,8 @@ def gold_labels(doc: Doc) -> dict[str, str]:
 
 def for_tasks(labels: dict[str, str], tasks: Sequence[str]) -> dict[str, str]:
     """The labels that belong to `tasks`, under those names."""
+    if labels.keys() <= set(tasks):
+        return labels
     by_key = {column_key(task): label for task, label in labels.items()}
     if len(tasks) == 1 and list(labels) == [UNNAMED_TASK]:
         return {tasks[0]: labels[UNNAMED_TASK]}
@@ -109,14 +112,17 @@ def write_docs(docs: Iterable[Doc], path: Path) -> None:
 
 def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
     named = [name for name in (columns.id, columns.group) if name]
-    rows = read_table(path, [*columns.text, *columns.labels, *named], ["id"])
+    required = [*columns.text, *(() if columns.labels_optional else columns.labels), *named]
+    rows = read_table(path, required, ["id", *columns.labels])
     for position, (number, cells) in enumerate(rows, 1):
         yield Report(
             row=number,
             id=cells.get(columns.id or "id", str(position)).strip(),
             text="\n".join(cells[name] for name in columns.text),
-            labels={task: cells[task] for task in columns.labels if not is_missing(cells[task])},
-            group=(cells[columns.group].strip().casefold() or None) if columns.group else None,
+            labels={
+                task: cells[task] for task in columns.labels if not is_missing(cells.get(task, ""))
+            },
+            group=(cells[columns.group].strip() or None) if columns.group else None,
             text_columns=columns.text,
         )
 

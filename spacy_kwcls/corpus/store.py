@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 MAX_LABEL_LENGTH = 200
 
 
-class _Spool:
+class Spool:
     """Text in a file with no name, which the system removes however the process ends."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class StoredReport:
     word_count: int
     fingerprint: bytes
     """The same for reports that differ only in case and spacing."""
-    _spool: _Spool
+    _spool: Spool
     _offset: int
     _size: int
 
@@ -77,7 +77,7 @@ class Texts(Sequence[str]):
 
 def store_reports(reports: Iterable[Report], source: Path | str) -> list[StoredReport]:
     """The reports that have both text and a label. Says how many had not."""
-    spool, stored, skipped = _Spool(), [], Counter[str]()
+    spool, stored, skipped = Spool(), [], Counter[str]()
     shared_labels: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
     for report in reports:
         _check_limits(report, source)
@@ -91,7 +91,7 @@ def store_reports(reports: Iterable[Report], source: Path | str) -> list[StoredR
                 report.row,
                 report.id,
                 shared_labels.setdefault(tuple(report.labels.items()), report.labels),
-                report.group and sys.intern(report.group),
+                report.group and sys.intern(report.group.casefold()),
                 report.text_columns,
                 len(words),
                 hashlib.blake2b(b" ".join(words), digest_size=12).digest(),

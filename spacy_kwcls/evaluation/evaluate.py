@@ -1,31 +1,64 @@
 """Scoring a classifier on labelled reports."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from ..corpus.reports import Report
 from ..errors import InputError
 from ..pipeline.bulk import classify_reports
 from ..pipeline.classifier import Classifier
+from ..pipeline.task import Task
 from .metrics import f1_scores
+
+# A class with fewer training reports than this is rare.
+RARE = 20
+
+
+class Outcome(NamedTuple):
+    gold: str
+    guess: str | None
+    confidence: float
+    accepted: bool
 
 
 def evaluate(classifier: Classifier, reports: Iterable[Report]) -> dict[str, Any]:
-    """F1 by task, over the reports that have its label. An unclassified report is a miss."""
-    pairs: dict[str, list[tuple[str, str | None]]] = {task.name: [] for task in classifier.tasks}
-    for report, row in classify_reports(classifier, (r for r in reports if r.labels)):
+    """Scores by task, over the reports that have its label. An unclassified report is a miss."""
+    outcomes: dict[str, list[Outcome]] = {task.name: [] for task in classifier.tasks}
+    for report, result in classify_reports(classifier, (r for r in reports if r.labels)):
         for task in classifier.tasks:
             if task.name in report.labels:
-                gold = task.standard(report.labels[task.name])
-                pairs[task.name].append((gold, row[task.name] or None))
-    results = {}
-    for task in classifier.tasks:
-        if pairs[task.name]:
-            gold_labels, guesses = zip(*pairs[task.name], strict=True)
-            results[task.name] = f1_scores(gold_labels, guesses)
-            training_counts = dict(zip(task.labels, task.counts, strict=True))
-            for label, scores in results[task.name]["classes"].items():
-                scores["training_count"] = training_counts.get(label, 0)
-    if not results:
-        raise InputError(f"No row has a label for {' or '.join(map(repr, pairs))}.")
-    return results
+                made = result.decisions.get(task.name, {})
+                outcomes[task.name].append(
+                    Outcome(
+                        task.standard(report.labels[task.name]),
+                        made.get("label") or None,
+                        made.get("confidence", 0.0),
+                        made.get("accepted", False),
+                    )
+                )
+    if not any(outcomes.values()):
+        raise InputError(f"No row has a label for {' or '.join(map(repr, outcomes))}.")
+    return {t.name: _scores(t, outcomes[t.name]) for t in classifier.tasks if outcomes[t.name]}
+
+
+def _scores(task: Task, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    scores = f1_scores([one.gold for one in outcomes], [one.guess for one in outcomes])
+    counts = dict(zip(task.labels, task.counts, strict=True))
+    for label, own in scores["classes"].items():
+        own["training_count"] = counts.get(label, 0)
+    rare = [one for one in outcomes if counts.get(one.gold, 0) < RARE]
+    return {
+        **scores,
+        "threshold": task.acceptance.threshold,
+        "accepted": _accepted(outcomes),
+        "accepted_rare": _accepted(rare),
+    }
+
+
+def _accepted(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    right = [one.gold == one.guess for one in outcomes if one.accepted]
+    return {
+        "reports": len(outcomes),
+        "coverage": len(right) / len(outcomes) if outcomes else None,
+        "accuracy": sum(right) / len(right) if right else None,
+    }

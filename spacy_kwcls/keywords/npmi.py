@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..text.floor import above_floor
+from ..text.index import build_index, positions_of
+from ..text.pairs import spell_term, terms_above_floor, text_terms
 from ..text.vocabulary import Vocabulary
-from ..text.words import word_keys
 
 Array = np.ndarray
 
@@ -32,15 +32,19 @@ def npmi_keywords(
     `words` are those above the privacy floor; a pair of them must be above it too.
     """
     vocabulary = Vocabulary(words)
-    terms, _ = above_floor(groups, lambda i: _terms(texts[i], vocabulary))
+    terms, _ = terms_above_floor(texts, groups, vocabulary)
     labelled = np.flatnonzero(classes >= 0)
     sizes = np.bincount(classes[labelled])
     if not len(terms):
         return {}
+    index = build_index(terms)
     counts = csr_array((len(sizes), len(terms)), dtype=np.int32)
     for start in range(0, len(labelled), _CHUNK):
         chunk = labelled[start : start + _CHUNK]
-        found = [_positions(np.unique(_terms(texts[i], vocabulary)), terms) for i in chunk]
+        distinct = (np.unique(text_terms(texts[i], vocabulary)) for i in chunk)
+        found = [
+            places[places >= 0] for places in (positions_of(d, terms, index) for d in distinct)
+        ]
         cells = np.repeat(classes[chunk], list(map(len, found))), np.concatenate(found)
         counts += csr_array((np.ones(len(cells[0]), np.int32), cells), shape=counts.shape)
     total, term_counts = len(labelled), counts.sum(axis=0)
@@ -51,23 +55,6 @@ def npmi_keywords(
         scores = npmi(together / total, term_counts[present] / total, size / total)
         best = np.lexsort((present, -scores))[:top]
         keywords[label] = [
-            _spell(int(terms[present[i]]), vocabulary) for i in best if scores[i] > 0
+            spell_term(int(terms[present[i]]), vocabulary) for i in best if scores[i] > 0
         ]
     return keywords
-
-
-def _terms(text: str, vocabulary: Vocabulary) -> Array:
-    """A word as its row; a pair as both rows, in the two halves of one number."""
-    rows = vocabulary.rows(word_keys(text)).astype(np.uint64)
-    known = rows >= vocabulary.first_word
-    pairs = (rows[:-1] << np.uint64(32)) | rows[1:]
-    return np.concatenate([rows[known], pairs[known[:-1] & known[1:]]])
-
-
-def _positions(wanted: Array, terms: Array) -> Array:
-    positions = np.minimum(np.searchsorted(terms, wanted), len(terms) - 1)
-    return positions[terms[positions] == wanted]
-
-
-def _spell(term: int, vocabulary: Vocabulary) -> str:
-    return " ".join(vocabulary.word(row) for row in divmod(term, 1 << 32) if row)

@@ -3,15 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
 from ..errors import InputError
-from ..text.vocabulary import PADDING, Vocabulary, WordBatch
+from ..text.vocabulary import PADDING, UNKNOWN, Vocabulary, WordBatch
 from ..text.words import Text
 from .convolution import CachedConvolution, MaxPooledConvolution
 
 EMBEDDING_DEVIATION = 0.1
+
+
+def drop_words(batch: WordBatch, rate: float) -> WordBatch:
+    """Turn a share of the words into the unknown word, as OCR and new wording do."""
+    if not rate:
+        return batch
+    dropped = (torch.rand(len(batch.rows)).numpy() < rate) & (batch.rows != PADDING)
+    return WordBatch(np.where(dropped, np.int32(UNKNOWN), batch.rows), batch.bounds)
 
 
 class WordCNN(nn.Module):
@@ -76,7 +85,7 @@ class WordCNN(nn.Module):
         # A new word starts where it stood before: on the unknown word's row.
         rows = other.vocabulary.encode(self.vocabulary.words).rows
         self.embeddings[self.vocabulary.first_word :] = other.embeddings[rows]
-        self.embeddings[1 : self.vocabulary.first_word] = other.embeddings[1]
+        self.embeddings[UNKNOWN : self.vocabulary.first_word] = other.embeddings[UNKNOWN]
         for task, (source, classes) in origins.items():
             places = torch.tensor(classes)
             for name, weights in self.tasks[task].named_parameters():

@@ -19,15 +19,22 @@ _GENSIM_SENTENCE_LIMIT = 10_000
 
 
 def word2vec(
-    texts: Sequence[str], vocabulary: Vocabulary, *, width: int, epochs: int, seed: int
+    texts: Sequence[str],
+    vocabulary: Vocabulary,
+    *,
+    width: int,
+    epochs: int,
+    skip_gram: bool,
+    seed: int,
 ) -> tuple[Array, Array]:
     """The rows of the words that occur in `texts`, and their Word2Vec vectors."""
     from gensim.models import Word2Vec
 
     chosen = np.random.default_rng(seed).permutation(len(texts))[:MAX_WORD2VEC_REPORTS]
     sentences = _Sentences([vocabulary.rows(word_keys(texts[i])) for i in chosen])
+    options = {"sg": 1, "window": 3, "sample": 1e-4} if skip_gram else {}
     # More than one worker would make the vectors differ from run to run.
-    model = Word2Vec(vector_size=width, min_count=1, workers=1, seed=seed)
+    model = Word2Vec(vector_size=width, min_count=1, workers=1, seed=seed, **options)
     model.build_vocab(sentences)
     if len(model.wv):
         model.train(sentences, total_examples=model.corpus_count, epochs=epochs)

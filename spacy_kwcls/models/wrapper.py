@@ -18,11 +18,10 @@ from thinc.api import Model, Optimizer, Shim
 from ..compiled import borrowing_cores
 from ..errors import InputError
 from ..formats import check_format, stamp
-from ..text.vocabulary import Vocabulary
-from ..text.words import Text
+from ..text.vocabulary import Vocabulary, WordBatch
 from . import pretrained
 from .adam import SparseAdam
-from .cnn import WordCNN
+from .cnn import WordCNN, drop_words
 
 Array = np.ndarray
 
@@ -37,6 +36,8 @@ class Settings:
     filters: int
     windows: Sequence[int]
     word2vec_epochs: int
+    skip_gram: bool
+    word_dropout: float
 
 
 class CNNShim(Shim):
@@ -74,7 +75,12 @@ class CNNShim(Shim):
             rows, vectors = pretrained.pipeline_vectors(vocab, network.vocabulary, width)
         elif epochs and len(texts):
             rows, vectors = pretrained.word2vec(
-                texts, network.vocabulary, width=width, epochs=epochs, seed=seed
+                texts,
+                network.vocabulary,
+                width=width,
+                epochs=epochs,
+                skip_gram=self.settings.skip_gram,
+                seed=seed,
             )
         else:
             return
@@ -82,17 +88,14 @@ class CNNShim(Shim):
             network.embeddings[rows] = torch.from_numpy(vectors)
 
     @borrowing_cores()
-    def predict(self, fwd_args: Sequence[Text]) -> Array:
-        """The logits of a sequence of texts."""
+    def logits(self, batch: WordBatch) -> Array:
         with torch.no_grad():
-            return self.network(self.network.encode(fwd_args)).numpy()
+            return self.network(batch).numpy()
 
     @borrowing_cores()
-    def begin_update(
-        self, fwd_args: Sequence[Text], dropout: float = 0.0
-    ) -> tuple[Array, Callable]:
+    def begin_update(self, fwd_args: WordBatch, dropout: float = 0.0) -> tuple[Array, Callable]:
         """The logits, and a function that takes their gradient."""
-        logits = self.network(self.network.encode(fwd_args), dropout)
+        logits = self.network(drop_words(fwd_args, self.settings.word_dropout), dropout)
 
         @borrowing_cores()
         def backprop(d_logits: Array) -> list[Any]:
@@ -184,10 +187,11 @@ def build_word_cnn(settings: Settings) -> Model[list[Doc], Any]:
 
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[Array, Callable]:
     shim: Any = model.shims[0]
+    batch = shim.network.encode(docs)
     if not is_train:
-        return softmax(shim.predict(docs), axis=1), lambda _: []
+        return softmax(shim.logits(batch), axis=1), lambda _: []
     # `textcat` hands back the gradient of the logits, so it skips the softmax.
-    logits, backprop = shim.begin_update(docs, model.attrs["dropout_rate"])
+    logits, backprop = shim.begin_update(batch, model.attrs["dropout_rate"])
     return softmax(logits, axis=1), backprop
 
 

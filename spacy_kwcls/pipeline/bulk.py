@@ -1,57 +1,85 @@
 """Classifying a stream of reports in flat memory, with no `Doc` made."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ..corpus.reports import MAX_CHARACTERS, Report
+from ..errors import InputError
 from ..text.words import has_words
-from .classifier import Classifier
+from .classifier import Classifier, Decision
+
+Item = TypeVar("Item")
 
 BATCH_REPORTS = 512
 BATCH_CHARACTERS = 2_000_000
 
 
-def output_fields(classifier: Classifier) -> dict[str, Any]:
-    fields: dict[str, Any] = {"id": str}
-    for task in classifier.tasks:
-        name = task.name
-        fields |= {name: str, f"{name}_confidence": float, f"{name}_accepted": bool}
-    return fields | classifier.extra_fields | {"error": str}
+class Result(NamedTuple):
+    id: str
+    decisions: dict[str, Decision]
+    """By task, or empty if there is an error."""
+    error: str | None = None
 
 
 def classify_reports(
-    classifier: Classifier, reports: Iterable[Report]
-) -> Iterator[tuple[Report, dict[str, Any]]]:
-    """Each report with its output row, in order. One that can't be classified gets an `error`."""
-    for batch in _batches(reports):
-        errors = [_problem(report.text) for report in batch]
-        texts = [report.text for report, error in zip(batch, errors, strict=True) if not error]
-        decisions = iter(classifier.classify(texts))
-        for report, error in zip(batch, errors, strict=True):
-            row: dict[str, Any] = {"id": report.id}
-            decision = {} if error else next(decisions)
-            for task in classifier.tasks:
-                result = decision.get(task.name, {})
-                row[task.name] = result.get("label", "")
-                row[f"{task.name}_confidence"] = result.get("confidence")
-                row[f"{task.name}_accepted"] = result.get("accepted", False)
-                row |= {name: result.get(name, []) for name in classifier.extra_fields}
-            yield report, row | {"error": error} if error else row
+    classifier: Classifier, reports: Iterable[Report], top: int = 0
+) -> Iterator[tuple[Report, Result]]:
+    """Each report with its result, in order."""
+    for batch in batches(reports, lambda report: len(report.text)):
+        results = classify_texts(classifier, [(r.id, r.text) for r in batch], top)
+        yield from zip(batch, results, strict=True)
+
+
+def classify_texts(
+    classifier: Classifier, named: Sequence[tuple[str, str]], top: int
+) -> list[Result]:
+    errors = [_problem(text) for _, text in named]
+    texts = [text for (_, text), error in zip(named, errors, strict=True) if not error]
+    decisions = iter(classifier.classify(texts, top) if texts else [])
+    return [
+        Result(name, {} if error else next(decisions), error)
+        for (name, _), error in zip(named, errors, strict=True)
+    ]
+
+
+def output_fields(classifier: Classifier, top: int) -> dict[str, Any]:
+    fields: list[tuple[str, Any]] = [("id", str)]
+    for name in (task.name for task in classifier.tasks):
+        fields += [(name, str), (f"{name}_confidence", float), (f"{name}_accepted", bool)]
+        fields += [(f"{name}_top", {"label": str, "probability": float})] * bool(top)
+    fields += [*classifier.extra_fields.items(), ("error", str)]
+    if len(dict(fields)) < len(fields):
+        raise InputError("A task has the name of another output column. Rename it and train again.")
+    return dict(fields)
+
+
+def output_row(classifier: Classifier, result: Result, top: int) -> dict[str, Any]:
+    row: dict[str, Any] = {"id": result.id}
+    for name in (task.name for task in classifier.tasks):
+        decision = result.decisions.get(name, {})
+        row[name] = decision.get("label", "")
+        row[f"{name}_confidence"] = decision.get("confidence")
+        row[f"{name}_accepted"] = decision.get("accepted", False)
+        if top:
+            row[f"{name}_top"] = decision.get("top", [])
+        for extra in classifier.extra_fields:
+            row[extra] = decision.get(extra, [])
+    return row | {"error": result.error} if result.error else row
+
+
+def batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += characters(item)
+        if len(batch) == BATCH_REPORTS or size > BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _problem(text: str) -> str | None:
     if len(text) > MAX_CHARACTERS:
         return f"the text is over the limit of {MAX_CHARACTERS:,} characters"
     return None if has_words(text) else "the text has no words"
-
-
-def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
-    batch, size = [], 0
-    for report in reports:
-        batch.append(report)
-        size += len(report.text)
-        if len(batch) == BATCH_REPORTS or size > BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

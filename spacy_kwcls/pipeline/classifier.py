@@ -16,8 +16,8 @@ Decision = dict[str, Any]
 Doc.set_extension("kwcls", default=None, force=True)
 
 
-def decision(label: str, confidence: float) -> Decision:
-    return {"label": label, "confidence": confidence, "accepted": False, "evidence": []}
+def decision(label: str, confidence: float, accepted: bool = False) -> Decision:
+    return {"label": label, "confidence": confidence, "accepted": accepted, "evidence": []}
 
 
 class Classifier(SavedAsFiles):
@@ -29,8 +29,8 @@ class Classifier(SavedAsFiles):
     tasks: list[Task]
     text_columns: list[str]
 
-    def classify(self, texts: Sequence[str]) -> list[dict[str, Decision]]:
-        """For each text, a decision by task."""
+    def classify(self, texts: Sequence[str], top: int = 0) -> list[dict[str, Decision]]:
+        """For each text, a decision by task, with its `top` candidates if asked for."""
         raise NotImplementedError
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:

@@ -79,7 +79,7 @@ class ClauseClassifier(Classifier):
             self._set_spans(doc, text, clauses, scores)
         return doc
 
-    def classify(self, texts: Sequence[str]) -> list[dict[str, Decision]]:
+    def classify(self, texts: Sequence[str], top: int = 0) -> list[dict[str, Decision]]:
         results = []
         for text in texts:
             scored = [(clause, self._probability(clause)) for clause in self.read(text)]

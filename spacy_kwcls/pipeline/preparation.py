@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from ..corpus.labels import count_classes
 from ..corpus.store import StoredReport, Texts, tasks_of
 from ..errors import InputError
@@ -14,7 +12,7 @@ from ..keywords.npmi import npmi_keywords
 from ..keywords.sources import SOURCES, check_source, choose_keywords, read_keyword_file
 from ..terms.terminology import Terminology
 from ..text.floor import MIN_PATIENTS, MIN_ROWS, words_above_floor
-from .task import Task
+from .task import Task, gold_classes
 
 logger = logging.getLogger(__name__)
 
@@ -22,18 +20,24 @@ MAX_CLASSES = 10_000
 
 
 def prepare(
-    reports: Sequence[StoredReport], *, keywords: str, terms: Path | None, npmi_top: int
+    reports: Sequence[StoredReport],
+    *,
+    keywords: str,
+    terms: Path | None,
+    npmi_top: int,
+    all_codes: bool,
 ) -> tuple[list[Task], list[str]]:
     """The tasks, with their keywords, and the words that get an embedding."""
     tasks = [count_task(name, reports) for name in tasks_of(reports, (), "The training data")]
     terminology = Terminology(Path(terms)) if terms else None
     check_source(keywords, terminology)
+    if all_codes and terminology:
+        tasks = [_with_all_codes(task, terminology) for task in tasks]
     classes = {task.name: task.labels for task in tasks}
     own = {} if keywords in SOURCES else read_keyword_file(Path(keywords), classes)
     texts, groups = Texts(reports), [report.group for report in reports]
     words = saveable_words(texts, groups)
-    for task in tasks:
-        gold = np.array([task.index(report.labels.get(task.name)) for report in reports])
+    for task, gold in zip(tasks, gold_classes(tasks, reports).T, strict=True):
         task.keywords = choose_keywords(
             task.name,
             task.labels,
@@ -60,6 +64,12 @@ def count_task(name: str, reports: Sequence[StoredReport]) -> Task:
         )
     logger.info("%s: %d classes in %s reports", name, len(classes), f"{sum(classes.values()):,}")
     return Task(name, list(classes), list(classes.values()), [[] for _ in classes])
+
+
+def _with_all_codes(task: Task, terminology: Terminology) -> Task:
+    codes = [code for code in terminology.codes(task.level) if task.index(code) < 0]
+    logger.warning("%s: %d codes with no training report were added.", task.name, len(codes))
+    return Task(task.name, task.labels + codes, task.counts + [0] * len(codes), [])
 
 
 def saveable_words(texts: Texts, groups: list[str | None]) -> list[str]:

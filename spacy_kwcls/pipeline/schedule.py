@@ -5,6 +5,8 @@ from spacy.util import registry
 
 from .corpora import ReportCorpus, configured_corpus
 
+MIN_BATCH = 8
+
 
 class Checkpoints(int):
     """An `eval_frequency` that also evaluates the last step.
@@ -24,7 +26,7 @@ class Checkpoints(int):
         return 0 if step in (0, self.last_step) else (step + 1) % int(self)
 
 
-def plan_epochs(nlp: Language, patience_epochs: int) -> Language:
+def plan_epochs(nlp: Language, patience_epochs: int, min_epoch_steps: int) -> Language:
     """Fill in the `[training]` settings that depend on the number of steps in an epoch."""
     training = nlp.config["training"]
     settings = nlp.config.interpolate()["training"]
@@ -34,6 +36,10 @@ def plan_epochs(nlp: Language, patience_epochs: int) -> Language:
             return nlp  # Initialised from Python, for a loop of the caller's own.
         if settings["max_epochs"] == -1:
             training["max_epochs"] = 0  # This corpus streams anyway, and this way is shuffled.
+    if min_epoch_steps and isinstance(size := settings["batcher"].get("size"), int):
+        # A small corpus needs smaller batches to take enough steps.
+        size = min(size, max(sum(1 for _ in corpus(nlp)) // min_epoch_steps, MIN_BATCH))
+        training["batcher"]["size"] = settings["batcher"]["size"] = size
     batcher = registry.resolve({"batcher": settings["batcher"]})["batcher"]
     epoch = sum(1 for _ in batcher(corpus(nlp)))
     limits = [settings["max_steps"] + 1] * (settings["max_steps"] > 0)

@@ -21,7 +21,7 @@ def score_tasks(examples: Iterable[Example], tasks: list[Task]) -> dict[str, Any
         known = [(doc, task.standard(gold[task.name])) for doc, gold in pairs if task.name in gold]
         if not known:
             continue
-        guesses = [doc._.kwcls[task.name]["label"] for doc, _ in known]
+        guesses = [doc._.kwcls[task.name]["label"] or None for doc, _ in known]
         results.append(f1_scores([label for _, label in known], guesses))
         for label, scores in results[-1]["classes"].items():
             per_class[cat_name(task.name, label, len(tasks))] = scores

@@ -7,8 +7,9 @@ from scipy.special import log_softmax
 
 from ..errors import InputError
 from ..keywords.sampling import class_weights, sample_documents
-from ..models.wrapper import CNNShim
+from ..text.vocabulary import WordBatch
 from ..text.words import Text
+from .ensemble import Ensemble
 from .task import Task, columns_of
 
 Array = np.ndarray
@@ -36,35 +37,42 @@ class KeywordStep:
         self.mu = mu
         self.rng = np.random.default_rng(0)
         self._reports = 0
-        self._dropout = 0.0
+        self._dropout = self._top_rate = 0.0
 
     def add_reports(
-        self, shim: CNNShim, tasks: list[Task], texts: Sequence[Text], gold: Array, dropout: float
+        self, ensemble: Ensemble, texts: Sequence[Text], gold: Array, dropout: float
     ) -> float:
         """Returns the mean loss. `gold[i, t]` is text i's class for task t, or -1."""
-        weights = np.ones(gold.shape)
+        weights, batch = np.ones(gold.shape), ensemble.shim.network.encode(texts)
         if self.mu is not None:
-            for t, task in enumerate(tasks):
+            for t, task in enumerate(ensemble.tasks):
                 weights[:, t] = class_weights(task.counts, self.mu)[gold[:, t]]
+        if ensemble.ngrams:
+            signs = [_signs(task, gold[:, t]) for t, task in enumerate(ensemble.tasks)]
+            ensemble.ngrams.add_batch(batch, np.concatenate(signs, axis=1))
         self._reports += len(texts)
         self._dropout = dropout
-        return self._backpropagate(shim, tasks, texts, gold, weights) / len(texts)
+        return self._backpropagate(ensemble, batch, gold, weights) / len(texts)
 
-    def finish(self, shim: CNNShim, tasks: list[Task]) -> None:
+    def finish(self, ensemble: Ensemble, learn_rate: float) -> None:
         if not self._reports:
             return
-        shim.scale_gradient(1 / self._reports)
+        ensemble.shim.scale_gradient(1 / self._reports)
         self._reports = 0
-        texts, gold = self.keyword_documents(tasks)
+        if ensemble.ngrams and learn_rate:
+            # The n-grams have a rate of their own, but follow the optimiser's schedule.
+            self._top_rate = max(self._top_rate, learn_rate)
+            ensemble.ngrams.step(learn_rate / self._top_rate)
+        texts, gold = self.keyword_documents(ensemble.tasks)
         if texts and self.alpha:
             weights = self.alpha / np.maximum((gold >= 0).sum(axis=0), 1) * np.ones(gold.shape)
-            self._backpropagate(shim, tasks, texts, gold, weights)
+            self._backpropagate(ensemble, ensemble.shim.network.encode(texts), gold, weights)
 
     def keyword_documents(self, tasks: list[Task]) -> tuple[list[str], Array]:
         texts, gold = [], []
         for t, task in enumerate(tasks):
             documents, classes = sample_documents(
-                task.phrases,
+                task.phrases[: task.trained],
                 classes=self.keyword_classes,
                 per_document=self.keywords_per_document,
                 rng=self.rng,
@@ -74,11 +82,11 @@ class KeywordStep:
         return texts, np.concatenate(gold)
 
     def _backpropagate(
-        self, shim: CNNShim, tasks: list[Task], texts: Sequence[Text], gold: Array, weights: Array
+        self, ensemble: Ensemble, batch: WordBatch, gold: Array, weights: Array
     ) -> float:
-        logits, backprop = shim.begin_update(texts, self._dropout)
+        logits, backprop = ensemble.shim.begin_update(batch, self._dropout)
         d_logits, loss = np.zeros_like(logits), 0.0
-        for t, columns in enumerate(columns_of(tasks)):
+        for t, columns in enumerate(columns_of(ensemble.tasks)):
             rows = np.flatnonzero(gold[:, t] >= 0)
             truth, weight = (np.arange(len(rows)), gold[rows, t]), weights[rows, t]
             log_probabilities = log_softmax(logits[rows, columns], axis=1)
@@ -89,3 +97,10 @@ class KeywordStep:
             d_logits[rows, columns] = gradient * weight[:, None]
         backprop(d_logits)
         return loss
+
+
+def _signs(task: Task, gold: Array) -> Array:
+    """The n-grams' targets: a report of a rare class weighs as if the classes were balanced."""
+    counts = np.array(task.counts[: task.trained])
+    weights = np.maximum(counts.mean() / counts, 1)
+    return np.where(gold[:, None] == np.arange(task.trained), weights, -1) * (gold[:, None] >= 0)

@@ -1,10 +1,17 @@
 """One label column: its classes and their keywords."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..corpus.labels import label_key
+import numpy as np
+
+from ..corpus.labels import icdo_level, label_key
+from ..corpus.reports import for_tasks
+from ..corpus.store import StoredReport
+from ..evaluation.acceptance import Acceptance
 from ..keywords.sources import Keyword
 
 
@@ -13,8 +20,21 @@ class Task:
     name: str
     labels: list[str]
     counts: list[int]
-    """Training reports by class."""
+    """Training reports by class. Classes with none come last, and the network lacks them."""
     keywords: list[list[Keyword]]
+    weights: dict[str, float] = field(default_factory=dict)
+    """Those of `models.combiner`, once fitted."""
+    acceptance: Acceptance = field(default_factory=Acceptance)
+
+    @cached_property
+    def trained(self) -> int:
+        return sum(count > 0 for count in self.counts)
+
+    @cached_property
+    def level(self) -> str | None:
+        """The kind of ICD-O code that most of its classes are, if any."""
+        level, count = Counter(map(icdo_level, self.labels)).most_common(1)[0]
+        return level if 2 * count > len(self.labels) else None
 
     def index(self, label: str | None) -> int:
         """The class of a label in any spelling, or -1."""
@@ -38,7 +58,12 @@ class Task:
             {"label": label, "count": count, "keywords": [keyword._asdict() for keyword in own]}
             for label, count, own in zip(self.labels, self.counts, self.keywords, strict=True)
         ]
-        return {"name": self.name, "classes": classes}
+        return {
+            "name": self.name,
+            "classes": classes,
+            "weights": self.weights,
+            "acceptance": asdict(self.acceptance),
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Task":
@@ -48,6 +73,8 @@ class Task:
             [entry["label"] for entry in classes],
             [entry["count"] for entry in classes],
             [[Keyword(**keyword) for keyword in entry["keywords"]] for entry in classes],
+            saved["weights"],
+            Acceptance(**saved["acceptance"]),
         )
 
 
@@ -55,5 +82,16 @@ def columns_of(tasks: list[Task]) -> list[slice]:
     """Where each task's classes lie among the network's outputs."""
     columns, start = [], 0
     for task in tasks:
-        columns.append(slice(start, start := start + len(task.labels)))
+        columns.append(slice(start, start := start + task.trained))
     return columns
+
+
+def gold_labels_of(tasks: Sequence[Task], reports: Sequence[StoredReport]) -> list[dict[str, str]]:
+    names = [task.name for task in tasks]
+    return [for_tasks(report.labels, names) for report in reports]
+
+
+def gold_classes(tasks: Sequence[Task], reports: Sequence[StoredReport]) -> np.ndarray:
+    """Each report's class for each task, or -1."""
+    labels = gold_labels_of(tasks, reports)
+    return np.array([[task.index(own.get(task.name)) for task in tasks] for own in labels])

@@ -1,6 +1,5 @@
 """`kw_textcat`: a text classifier that also trains on each class's keywords."""
 
-import json
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import spacy
-from scipy.special import softmax
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
@@ -17,19 +15,20 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
 from ..corpus.reports import cat_name, for_tasks, gold_labels
-from ..corpus.store import Texts
+from ..corpus.store import StoredReport, Texts
 from ..errors import InputError
+from ..evaluation.acceptance import Acceptance
 from ..models.wrapper import CNNShim
 from ..text.vocabulary import Vocabulary
 from ..text.words import Text
+from .calibration import check_target, fit_combiners, fit_thresholds
 from .classifier import Classifier, Decision, decision
 from .corpora import text_of, training_reports, training_seed
+from .ensemble import Ensemble, Prediction
 from .preparation import prepare
-from .saved import Files, as_json
+from .saved import Files
 from .step import KeywordStep
-from .task import Task, columns_of
-
-Array = np.ndarray
+from .task import Task
 
 logger = logging.getLogger(__name__)
 
@@ -37,47 +36,56 @@ logger = logging.getLogger(__name__)
 class KeywordTextCategorizer(Classifier, TrainablePipe):
     format_name = "kw_textcat"
 
-    def __init__(self, vocab: Vocab, model: Model, name: str, *, step: KeywordStep) -> None:
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        step: KeywordStep,
+        target_accuracy: float | None,
+    ) -> None:
         if not (model.shims and isinstance(model.shims[0], CNNShim)):
             raise InputError("kw_textcat's model must be spacy_kwcls.WordCNN.v1.")
+        check_target(target_accuracy)
         self.vocab = vocab
         self.model = model
         self.name = name
         self.cfg: dict[str, Any] = {}
         self.shim: CNNShim = model.shims[0]
         self.step = step
+        self.target_accuracy = target_accuracy
         self.text_columns = ["text"]
-        self._set_tasks([])
+        self.needs_calibration = False
+        self._use(Ensemble(self.shim))
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The keys of `Doc.cats`."""
         return self._cats
 
-    def predict(self, docs: Iterable[Doc]) -> list[Array]:
-        return self.probabilities([text_of(doc) for doc in docs])
+    def predict(self, docs: Iterable[Doc]) -> list[Prediction]:
+        return self._predict([text_of(doc) for doc in docs])
 
-    def probabilities(self, texts: Sequence[Text]) -> list[Array]:
-        """For each task, a row of class probabilities per text."""
-        logits = self.shim.predict(texts)
-        return [softmax(logits[:, columns], axis=1) for columns in columns_of(self.tasks)]
-
-    def classify(self, texts: Sequence[str]) -> list[dict[str, Decision]]:
-        return self.decide(self.probabilities(texts))
-
-    def decide(self, probabilities: list[Array]) -> list[dict[str, Decision]]:
-        decisions: list[dict[str, Decision]] = [{} for _ in probabilities[0]]
-        for task, scores in zip(self.tasks, probabilities, strict=True):
-            best = zip(scores.argmax(axis=1).tolist(), scores.max(axis=1).tolist(), strict=True)
-            for by_task, (index, confidence) in zip(decisions, best, strict=True):
-                by_task[task.name] = decision(task.labels[index], confidence)
-        return decisions
-
-    def set_annotations(self, docs: Iterable[Doc], scores: list[Array]) -> None:
-        rows = np.concatenate(scores, axis=1).tolist()
-        for doc, row, decisions in zip(docs, rows, self.decide(scores), strict=True):
+    def set_annotations(self, docs: Iterable[Doc], scores: list[Prediction]) -> None:
+        rows = np.concatenate([own.probabilities for own in scores], axis=1).tolist()
+        for doc, row, decisions in zip(docs, rows, self._decide(scores), strict=True):
             doc.cats.update(zip(self._cats, row, strict=True))
             doc._.kwcls = (doc._.kwcls or {}) | decisions
+
+    def classify(self, texts: Sequence[str], top: int = 0) -> list[dict[str, Decision]]:
+        predictions = self._predict(texts)
+        decisions = self._decide(predictions)
+        for task, (probabilities, _, signals) in zip(self.tasks, predictions, strict=True):
+            for by_task, relevant in zip(decisions, task.acceptance.relevant(signals), strict=True):
+                by_task[task.name]["relevant"] = bool(relevant)
+            if top:
+                ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, :top].tolist()
+                for by_task, row, ranked in zip(decisions, probabilities, ranks, strict=True):
+                    by_task[task.name]["top"] = [
+                        {"label": task.labels[i], "probability": float(row[i])} for i in ranked
+                    ]
+        return decisions
 
     def initialize(
         self,
@@ -87,20 +95,28 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         keywords: str = "auto",
         terms: Path | None = None,
         npmi_top: int = 10,
+        ngrams: bool = False,
+        matching: bool = False,
+        all_codes: bool = False,
         start_from: Path | None = None,
     ) -> None:
+        if all_codes and not (terms and matching and keywords not in ("npmi", "none")):
+            raise InputError("--all-codes needs --terms, their keywords, and the default preset.")
         reports = training_reports(get_examples, nlp)
         earlier = _saved_component(start_from) if start_from else None
-        tasks, words = prepare(reports, keywords=keywords, terms=terms, npmi_top=npmi_top)
+        tasks, words = prepare(
+            reports, keywords=keywords, terms=terms, npmi_top=npmi_top, all_codes=all_codes
+        )
         if earlier:
             words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
-        self._set_tasks(tasks)
+        self._use(Ensemble(self.shim, tasks))
         self.text_columns = list(reports[0].text_columns)
         seed = training_seed(nlp)
         self.step.rng = np.random.default_rng(seed)
-        self.shim.build(Vocabulary(words), [len(task.labels) for task in tasks])
+        self.shim.build(Vocabulary(words), [task.trained for task in tasks])
+        self.ensemble.add_channels(reports, ngrams=ngrams, matching=matching and keywords != "none")
         if earlier:
-            self._inherit(earlier)
+            self.ensemble.inherit(earlier.ensemble)
         else:
             logger.info("Starting the embeddings of %s words.", f"{len(words):,}")
             self.shim.pretrain(Texts(reports), self.vocab, seed)
@@ -119,51 +135,66 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         if examples:
             texts = [text_of(example.predicted) for example in examples]
             gold = np.array([self._classes(example.reference) for example in examples])
-            losses[self.name] += self.step.add_reports(self.shim, self.tasks, texts, gold, drop)
+            losses[self.name] += self.step.add_reports(self.ensemble, texts, gold, drop)
         if sgd:
             self.finish_update(sgd)
         return losses
 
     def finish_update(self, sgd: Optimizer) -> None:
-        self.step.finish(self.shim, self.tasks)
+        self.step.finish(self.ensemble, sgd.learn_rate)
         self.model.finish_update(sgd)
+        # What was fitted to the earlier weights no longer holds.
+        self.needs_calibration = True
+        for task in self.tasks:
+            task.weights, task.acceptance = {}, Acceptance()
+
+    def calibrate(self, reports: Sequence[StoredReport]) -> None:
+        """Fit the combining weights and thresholds on reports that training has not seen."""
+        self.needs_calibration = False
+        if reports and (self.ensemble.ngrams or self.ensemble.matcher or self.target_accuracy):
+            weights_by_fold = fit_combiners(self.ensemble, reports)
+            if self.target_accuracy:
+                fit_thresholds(self.ensemble, reports, self.target_accuracy, weights_by_fold)
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
-        # Numbered, since a task's name need not be a legal file name.
-        tasks = {f"tasks/{i}.json": as_json(task.to_json()) for i, task in enumerate(self.tasks)}
-        settings = {"tasks": list(tasks), "text_columns": self.text_columns}
-        return settings, tasks | self.shim.to_files()
+        return {"text_columns": self.text_columns}, self.ensemble.to_files()
 
     def from_files(self, header: Mapping[str, Any], files: Files) -> None:
-        self._set_tasks([Task.from_json(json.loads(files[name])) for name in header["tasks"]])
+        self._use(Ensemble.from_files(self.shim, files))
         self.text_columns = header["text_columns"]
-        self.shim.from_files(files)
 
-    def _set_tasks(self, tasks: list[Task]) -> None:
-        self.tasks = tasks
+    def _use(self, ensemble: Ensemble) -> None:
+        self.ensemble = ensemble
+        self.tasks: list[Task] = ensemble.tasks
         self._cats = tuple(
-            cat_name(task.name, label, len(tasks)) for task in tasks for label in task.labels
+            cat_name(task.name, label, len(self.tasks))
+            for task in self.tasks
+            for label in task.labels
         )
+
+    def _predict(self, texts: Sequence[Text]) -> list[Prediction]:
+        return self.ensemble.predict(self.ensemble.read(texts))
+
+    def _decide(self, predictions: list[Prediction]) -> list[dict[str, Decision]]:
+        decisions: list[dict[str, Decision]] = [{} for _ in predictions[0].best]
+        for task, (_, best, signals) in zip(self.tasks, predictions, strict=True):
+            confidence = np.where(best >= 0, task.acceptance.confidence(signals), 0)
+            accepted = task.acceptance.accepts(signals, confidence)
+            results = zip(best.tolist(), confidence.tolist(), accepted.tolist(), strict=True)
+            for by_task, (index, sure, taken) in zip(decisions, results, strict=True):
+                by_task[task.name] = decision(task.labels[index] if index >= 0 else "", sure, taken)
+        return decisions
 
     def _classes(self, reference: Doc) -> list[int]:
         labels = for_tasks(gold_labels(reference), [task.name for task in self.tasks])
         classes = [task.index(labels.get(task.name)) for task in self.tasks]
-        if sum(index >= 0 for index in classes) < len(labels):
+        learnable = [0 <= i < task.trained for i, task in zip(classes, self.tasks, strict=True)]
+        if sum(learnable) < len(labels):
             raise InputError(
                 "A training report has a class that the model lacks. To add classes to a saved "
                 "pipeline, name it in --paths.start_from instead of sourcing its component."
             )
         return classes
-
-    def _inherit(self, earlier: "KeywordTextCategorizer") -> None:
-        """Take over the weights of every word and class that `earlier` knows too."""
-        known = {task.name: (position, task) for position, task in enumerate(earlier.tasks)}
-        origins = {
-            position: (known[task.name][0], [known[task.name][1].index(x) for x in task.labels])
-            for position, task in enumerate(self.tasks)
-            if task.name in known
-        }
-        self.shim.network.inherit(earlier.shim.network, origins)
 
 
 def _saved_component(folder: Path) -> KeywordTextCategorizer:

@@ -18,8 +18,8 @@ from .loading import is_model, load_model
 
 def train_model(
     config_path: Path, overrides: Mapping[str, Any], output: Path, *, resume: bool = False
-) -> dict[str, Any]:
-    """Train, and put the best checkpoint at `output`. Returns its dev scores.
+) -> None:
+    """Train, and put the best checkpoint at `output`.
 
     Checkpoints go beside `output`, so an earlier model stays until the new one is whole.
     """
@@ -34,7 +34,6 @@ def train_model(
     with replacing(output) as draft:
         (checkpoints / DIR_MODEL_BEST).rename(draft)
     shutil.rmtree(checkpoints)
-    return load_model(output)[0].meta["performance"]
 
 
 def _check_names(config: Mapping[str, Any], overrides: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
 
-from ..corpus.labels import icdo_code
+from ..corpus.labels import icdo_code, icdo_level, site_of
 from ..errors import InputError
 from ..formats import check_format, stamp
 from .records import ICDO, Record, concept_identifier
@@ -88,6 +88,13 @@ class Terminology:
     def names_of_concept(self, identifier: str) -> list[tuple[str, str | None]]:
         """The same for a CUI, or another identifier with its prefix."""
         return self._with_synonyms(self._matching([concept_identifier(identifier) or identifier]))
+
+    def codes(self, level: str | None) -> list[str]:
+        """All ICD-O codes of one `icdo_level` that have names."""
+        values = {v for record in self._matching([f"{ICDO}*"]) for v in record.identifiers}
+        codes = {value.removeprefix(ICDO) for value in values if value.startswith(ICDO)}
+        codes |= {site_of(code).partition("/")[0] for code in codes}
+        return sorted(code for code in codes if icdo_level(code) == level)
 
     def records(self) -> Iterator[Record]:
         return self._select("ORDER BY id", [[]])

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..compiled import kernel
+from .index import build_index, probe
 from .words import Text, word_keys
 
 Array = np.ndarray
 
-PADDING = 0
+PADDING, UNKNOWN = 0, 1
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Vocabulary:
         self.unknown_rows = unknown_rows
         self.first_word = 1 + unknown_rows
         self._keys = word_keys(" ".join(self.words))
-        self._table = _index(self._keys)
+        self._table = build_index(self._keys)
 
     def __len__(self) -> int:
         return self.first_word + len(self.words)
@@ -55,31 +56,10 @@ class Vocabulary:
 
 
 @kernel
-def _probe(key: np.uint64, keys: Array, table: Array) -> int:
-    """The slot of an open-addressed table that holds `key`, or the free one where it belongs."""
-    last = len(table) - 1
-    slot = int(np.int64(key & np.uint64(last)))
-    while table[slot] >= 0 and keys[table[slot]] != key:
-        slot = (slot + 1) & last
-    return slot
-
-
-@kernel
-def _index(keys: Array) -> Array:
-    size = 1
-    while size <= 4 * len(keys):
-        size *= 2
-    table = np.full(size, -1, np.int32)
-    for position in range(len(keys)):
-        table[_probe(keys[position], keys, table)] = position
-    return table
-
-
-@kernel
 def _look_up(wanted: Array, keys: Array, table: Array, unknown_rows: int) -> Array:
     rows = np.empty(len(wanted), np.int32)
     for i in range(len(wanted)):
-        position = table[_probe(wanted[i], keys, table)]
+        position = table[probe(wanted[i], keys, table)]
         if position >= 0:
             rows[i] = 1 + unknown_rows + position
         else:

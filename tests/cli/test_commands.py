@@ -99,6 +99,8 @@ def test_convert_keeps_gold_labels_sparse_and_patients_apart(tmp_path):
         ({}, ["--label", "site", "--class-weights", "0"], "mu must be above 0"),
         ({}, ["--label", "site", "--training.max_epoch", "1"], "max_epoch"),
         ({}, ["--label", "site", "--nowhere.key", "1"], "nowhere"),
+        ({}, ["--label", "site", "--target-accuracy", "97"], "from 0.5 to under 1"),
+        ({}, ["--label", "site", "--all-codes"], "needs --terms"),
         ({}, ["--label", "site", "--resume"], "no saved weights"),
     ],
 )

@@ -48,7 +48,7 @@ def test_word2vec_puts_words_of_the_same_context_together():
     topics = [[f"{topic}{i}" for i in range(100)] for topic in "ab"]
     texts = [" ".join(rng.choice(topics[i % 2], 30)) for i in range(600)]
     vocabulary = Vocabulary(topics[0] + topics[1])
-    rows, vectors = word2vec(texts, vocabulary, width=16, epochs=5, seed=0)
+    rows, vectors = word2vec(texts, vocabulary, width=16, epochs=5, skip_gram=False, seed=0)
     table = {vocabulary.word(row): vector for row, vector in zip(rows, vectors, strict=True)}
     assert table["a1"] @ table["a2"] > 0 > table["a1"] @ table["b2"]
     assert vectors.std() == pytest.approx(0.1)

@@ -104,7 +104,7 @@ def test_docs_with_dense_cats_and_spacy_s_own_reader_and_tokenizer(tmp_path):
     assert evaluate(tmp_path / "model-best", tmp_path / "docs.spacy")["cats_micro_f"] > 0.95
 
 
-@pytest.mark.parametrize("preset", ["paper", "cnn"])
+@pytest.mark.parametrize("preset", ["paper", "cnn", "default"])
 @pytest.mark.parametrize("group", [[], ["--group", "patient"]])
 def test_one_patient_s_name_is_saved_and_logged_nowhere(tmp_path, capsys, preset, group):
     rows = demo_rows()[:200]

@@ -1,0 +1,131 @@
+"""Class probabilities from several kinds of evidence, with one weight for each kind.
+
+The weights are shared by all classes, so a class with one report profits from what the common
+ones teach about how far a keyword match is to be trusted.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from ..keywords.matching import FEATURES as MATCH_FEATURES
+
+Array = np.ndarray
+# Each is texts by classes, or broadcasts to that.
+Features = dict[str, Array]
+
+# Where fitting starts, and what it falls back on where the dev set says little.
+PRIOR = {
+    "network": 0.4,
+    "ngrams": 2.1,
+    "count": 0.0,
+    "share": 0.8,
+    "close_share": 0.7,
+    "mass": 0.7,
+    "rarity": 0.5,
+    "precision": 0.3,
+    "absence": 0.45,
+    "close_share_by_count": -0.7,
+    "full_by_count": -0.4,
+    "other_task": 0.2,
+    "unseen": 0.0,
+}
+PRIOR_STRENGTH = 2.0
+# What a code with no training report gets in place of the network's and the n-grams' scores.
+UNSEEN_NETWORK, UNSEEN_NGRAMS = -7.0, -1.0
+
+
+def prior_weights(names: list[str]) -> dict[str, float]:
+    if names == ["network"]:
+        return {"network": 1.0}
+    return {name: PRIOR[name.partition(":")[0]] for name in names}
+
+
+def class_features(
+    log_probabilities: Array, ngrams: Array | None, matches: Array | None, counts: Array
+) -> Features:
+    """The first two cover only the classes that have training reports, which come first."""
+    unseen = len(counts) - log_probabilities.shape[1]
+    features = {"network": _extend(log_probabilities, unseen, UNSEEN_NETWORK)}
+    if ngrams is None and matches is None:
+        return features
+    features["count"] = count = (np.log(np.maximum(counts, 1)) / 3).astype(np.float32)
+    if ngrams is not None:
+        features["ngrams"] = _extend(ngrams, unseen, UNSEEN_NGRAMS)
+    if matches is not None:
+        features |= zip(MATCH_FEATURES, matches, strict=True)
+        features["close_share"] = close = features["share"] ** 2 * features["share"]
+        # Matches matter less for a class that the network knows well.
+        features["close_share_by_count"] = close * count
+        features["full_by_count"] = features.pop("full") * count
+    if unseen:
+        features["unseen"] = (counts == 0).astype(np.float32)
+    return features
+
+
+def lift(other: Array, together: Array) -> Array:
+    """The log of how much likelier each class is, given the probabilities of another task's.
+
+    `together[a, b]` counts the training reports with class a of that task and class b of this.
+    """
+    base = (together.sum(axis=0) + 0.5) / (together.sum() + 0.5 * together.shape[1])
+    given = (together + 0.1 * base) / (together.sum(axis=1, keepdims=True) + 0.1)
+    # Not a matrix product, whose BLAS threads would compete with our kernels.
+    expected = np.einsum("ta,ab->tb", other, given.astype(np.float32))
+    lifts = np.log((expected + 1e-4) / (base + 1e-4)) / 2
+    return np.where(together.any(axis=0), lifts, 0).astype(np.float32)
+
+
+def combine(features: Features, weights: Mapping[str, float]) -> Array:
+    """Log probabilities."""
+    scores = np.zeros_like(features["network"])
+    for name, values in features.items():
+        scores += np.float32(weights[name]) * values
+    return log_softmax(scores, axis=1)
+
+
+def fit_weights(features: Features, gold: Array) -> dict[str, float]:
+    """The weights of greatest likelihood, pulled towards the prior. `gold` is -1 where unknown."""
+    start = prior_weights(list(features))
+    rows = np.flatnonzero(gold >= 0)
+    if len(features) == 1 or not len(rows):
+        return start
+    prior = np.array(list(start.values()))
+    # The n-grams' scores span a third of the others' range.
+    strength = PRIOR_STRENGTH / np.array([9.0 if name == "ngrams" else 1.0 for name in start])
+    shape = features["network"].shape
+    table = np.stack([np.broadcast_to(values, shape)[rows] for values in features.values()])
+    truth = np.arange(len(rows)), gold[rows]
+    observed = table[:, *truth].sum(axis=1, dtype=np.float64)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        logs = log_softmax(np.einsum("f,ftc->tc", weights.astype(np.float32), table), axis=1)
+        expected = np.einsum("tc,ftc->ft", np.exp(np.maximum(logs, -40)), table).sum(axis=1)
+        pull = strength * (weights - prior)
+        value = -logs[truth].sum(dtype=np.float64) + pull @ (weights - prior) / 2
+        return value, expected - observed + pull
+
+    fitted = minimize(loss, prior, jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
+    return dict(zip(start, fitted.tolist(), strict=True))
+
+
+def nest(child: Array, parent: Array, parents: Array) -> Array:
+    """Subsite probabilities that follow those of the sites, and peak within the likeliest site.
+
+    `child` and `parent` are log probabilities. `parents[c]` is the site of subsite c, or -1.
+    """
+    own = np.exp(np.maximum(child, -60))
+    sums = np.zeros((parent.shape[1] + 1, len(own)), np.float32)
+    np.add.at(sums, parents, own.T)
+    sites = np.exp(np.maximum(parent, -60))[:, parents]
+    joint = np.where(parents >= 0, own / sums[parents].T * sites, own)
+    inside = parents == parent.argmax(axis=1)[:, None]
+    best = np.where(inside, joint, 0).max(axis=1, keepdims=True)
+    joint = np.where(inside | (best == 0), joint, np.minimum(joint, 0.999 * best))
+    return joint / joint.sum(axis=1, keepdims=True)
+
+
+def _extend(scores: Array, extra: int, value: float) -> Array:
+    return np.pad(scores, [(0, 0), (0, extra)], constant_values=value) if extra else scores

@@ -1,0 +1,128 @@
+"""A linear SVM on TF-IDF words and word pairs, trained batch by batch beside the network."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..compiled import kernel, run_jobs, thread_count
+from ..text.index import build_index, positions_of, probe
+from ..text.pairs import HALF, terms_above_floor, terms_of
+from ..text.vocabulary import Vocabulary, WordBatch
+from .kernels import add_scaled
+
+Array = np.ndarray
+# A sparse matrix of texts by terms: values, term numbers, and where each text starts.
+Vectors = tuple[Array, Array, Array]
+
+MAX_WEIGHTS = 50_000_000
+# Every class starts on the wrong side of its margin, as nearly all texts belong there.
+BIAS = -1.0
+
+
+class NgramModel:
+    """Scores each class against the rest. Its loss is the squared hinge, with a bounded slope."""
+
+    def __init__(self, terms: Array, idf: Array, weights: Array, first_word: Array) -> None:
+        self.terms, self.idf, self.weights, self.first_word = terms, idf, weights, first_word
+        self._table = build_index(terms)
+        self._waiting: list[tuple[Vectors, Array]] = []
+
+    @classmethod
+    def untrained(
+        cls,
+        texts: Sequence[str],
+        groups: Sequence[str | None],
+        vocabulary: Vocabulary,
+        classes: int,
+    ) -> "NgramModel":
+        terms, counts = terms_above_floor(texts, groups, vocabulary)
+        kept = np.argsort(-counts, kind="stable")[: MAX_WEIGHTS // classes]
+        owners = len(set(groups) - {None}) + sum(group is None for group in groups)
+        idf = (np.log((1 + owners) / (1 + counts[kept])) + 1).astype(np.float32)
+        weights = np.zeros((len(kept), classes), np.float32)
+        return cls(terms[kept], idf, weights, np.array([vocabulary.first_word]))
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in ("terms", "idf", "weights", "first_word")}
+
+    def vectorize(self, batch: WordBatch) -> Vectors:
+        """Rows of `(1 + ln tf) * idf`, scaled to length 1."""
+        first_word = self.first_word.item()
+        return _vectorize(batch.rows, batch.bounds, first_word, self.terms, self._table, self.idf)
+
+    def scores(self, vectors: Vectors) -> Array:
+        values, columns, bounds = vectors
+        out = np.full((len(bounds) - 1, self.weights.shape[1]), BIAS, np.float32)
+        share = len(out) // thread_count() + 1
+        run_jobs(
+            lambda i: _score(values, columns, bounds[i : i + share + 1], self.weights, out[i:]),
+            range(0, len(out), share),
+            parallel=len(values) > 10_000,
+        )
+        return out
+
+    def add_batch(self, batch: WordBatch, signs: Array) -> None:
+        """Note a gradient. `signs` is 0 for no label, -1 for a wrong class, and else a weight."""
+        vectors = self.vectorize(batch)
+        shortfall = np.clip(1 - np.sign(signs) * self.scores(vectors), 0, 2)
+        self._waiting.append((vectors, (2 * shortfall * signs).astype(np.float32)))
+
+    def step(self, pace: float) -> None:
+        """Descend the noted gradients, at `pace` times the greatest safe rate."""
+        waiting, self._waiting = self._waiting, []
+        if not waiting:
+            return
+        total = sum(np.bincount(c, v, len(self.terms)) for (v, c, _), _ in waiting)
+        # Similar texts push the same weights, so the rate falls as a batch's texts grow alike.
+        likeness = float(np.square(total).sum()) / sum(len(descent) for _, descent in waiting)
+        rate = np.float32(pace * 0.4 / max(likeness, 2.0))
+        for vectors, descent in waiting:
+            _descend(*vectors, descent * rate, self.weights)
+
+    def inherit(self, other: "NgramModel", rows: Array, classes: Array) -> None:
+        """Copy what both have. `rows` maps its words to ours, `classes` ours to its, or -1."""
+        first, second = np.divmod(other.terms.astype(np.int64), HALF)
+        renumbered = (rows[first].astype(np.int64) * HALF + rows[second]).astype(np.uint64)
+        places = positions_of(renumbered, self.terms, self._table)
+        shared = other.weights[np.ix_(places >= 0, classes[classes >= 0])]
+        self.weights[np.ix_(places[places >= 0], classes >= 0)] = shared
+
+
+@kernel
+def _vectorize(
+    rows: Array, bounds: Array, first_word: int, terms: Array, table: Array, idf: Array
+) -> Vectors:
+    values, columns = np.empty(2 * len(rows), np.float32), np.empty(2 * len(rows), np.int32)
+    starts = np.zeros(len(bounds), np.int64)
+    counts = np.zeros(len(terms), np.int32)
+    end = 0
+    for text in range(len(bounds) - 1):
+        start = end
+        for term in terms_of(rows[bounds[text] : bounds[text + 1]], first_word):
+            column = table[probe(term, terms, table)]
+            if column >= 0:
+                columns[end] = column
+                end += counts[column] == 0
+                counts[column] += 1
+        square = 0.0
+        for i in range(start, end):
+            count, counts[columns[i]] = counts[columns[i]], 0
+            values[i] = idf[columns[i]] * (1 + np.log(np.float32(count)) if count > 1 else 1)
+            square += values[i] ** 2
+        values[start:end] /= np.sqrt(square)
+        starts[text + 1] = end
+    return values[:end], columns[:end], starts
+
+
+@kernel
+def _score(values: Array, columns: Array, bounds: Array, weights: Array, out: Array) -> None:
+    for text in range(len(bounds) - 1):
+        for i in range(bounds[text], bounds[text + 1]):
+            add_scaled(out, text, values[i], weights, columns[i])
+
+
+@kernel
+def _descend(values: Array, columns: Array, bounds: Array, descent: Array, weights: Array) -> None:
+    for text in range(len(bounds) - 1):
+        for i in range(bounds[text], bounds[text + 1]):
+            add_scaled(weights, columns[i], values[i], descent, text)

@@ -1,0 +1,216 @@
+"""The network, the n-grams and the keyword matches of all tasks, joined into predictions."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+from scipy.special import log_softmax, logit, softmax
+
+from ..corpus.labels import site_of
+from ..corpus.store import StoredReport, Texts
+from ..evaluation.acceptance import Signals
+from ..keywords.matching import Matcher
+from ..models import combiner
+from ..models.combiner import Features
+from ..models.ngrams import NgramModel
+from ..models.wrapper import CNNShim
+from ..text.vocabulary import PADDING, WordBatch
+from ..text.words import Text
+from .saved import Files, as_json
+from .task import Task, columns_of, gold_classes
+
+Array = np.ndarray
+
+_CHUNK = 500
+
+
+class Reading(NamedTuple):
+    """What the channels say of a batch, for one task."""
+
+    features: Features
+    relevance: Signals
+
+
+class Prediction(NamedTuple):
+    """One task's results for a batch."""
+
+    probabilities: Array
+    best: Array
+    """The class, or -1 for a subsite where the model knows none of the predicted site."""
+    signals: Signals
+
+
+@dataclass
+class Ensemble:
+    shim: CNNShim
+    tasks: list[Task] = field(default_factory=list)
+    ngrams: NgramModel | None = None
+    matcher: Matcher | None = None
+    together: dict[str, Array] = field(default_factory=dict)
+    """Under "a,b", how many training reports have each pair of classes of tasks a and b."""
+
+    def add_channels(
+        self, reports: Sequence[StoredReport], *, ngrams: bool, matching: bool
+    ) -> None:
+        texts, gold = Texts(reports), gold_classes(self.tasks, reports)
+        vocabulary = self.shim.network.vocabulary
+        if ngrams:
+            outputs = sum(task.trained for task in self.tasks)
+            self.ngrams = NgramModel.untrained(
+                texts, [r.group for r in reports], vocabulary, outputs
+            )
+        if matching:
+            phrases = [own for task in self.tasks for own in task.phrases]
+            self.matcher = Matcher.fit(phrases, vocabulary, self._labelled_batches(reports, gold))
+        if ngrams or matching:
+            for a, b in permutations(range(len(self.tasks)), 2):
+                counts = np.zeros((self.tasks[a].trained, len(self.tasks[b].labels)), np.int32)
+                np.add.at(counts, tuple(gold[(gold[:, [a, b]] >= 0).all(axis=1)][:, [a, b]].T), 1)
+                self.together[f"{a},{b}"] = counts
+
+    def read(self, texts: Sequence[Text]) -> list[Reading]:
+        batch = self.shim.network.encode(texts)
+        logits = self.shim.logits(batch)
+        ngrams = self.ngrams.scores(self.ngrams.vectorize(batch)) if self.ngrams else None
+        matches = self.matcher.features(batch) if self.matcher else None
+        known_words = self._known_share(batch)
+        readings, first_guesses, start = [], [], 0
+        for task, columns in zip(self.tasks, columns_of(self.tasks), strict=True):
+            own_logits, everything = (
+                logits[:, columns],
+                slice(start, start := start + len(task.labels)),
+            )
+            own_ngrams = None if ngrams is None else ngrams[:, columns]
+            features = combiner.class_features(
+                log_softmax(own_logits, axis=1),
+                own_ngrams,
+                None if matches is None else matches[:, :, everything],
+                np.array(task.counts),
+            )
+            activation = own_logits.max(axis=1) - own_logits.mean(axis=1)
+            readings.append(
+                Reading(features, {"known_words": known_words, "activation": activation})
+            )
+            if self.together:
+                scores = 0.6 * own_logits + (0 if own_ngrams is None else 3 * own_ngrams)
+                first_guesses.append(softmax(scores, axis=1))
+        for pair, counts in self.together.items():
+            a, b = map(int, pair.split(","))
+            readings[b].features[f"other_task:{a}"] = combiner.lift(first_guesses[a], counts)
+        return readings
+
+    def predict(
+        self, readings: Sequence[Reading], weights: Sequence[Mapping[str, float]] | None = None
+    ) -> list[Prediction]:
+        logs = [
+            combiner.combine(
+                reading.features, own or combiner.prior_weights(list(reading.features))
+            )
+            for reading, own in zip(
+                readings, weights or [t.weights for t in self.tasks], strict=True
+            )
+        ]
+        site = next((i for i, task in enumerate(self.tasks) if task.level == "site"), None)
+        predictions = []
+        for task, reading, own in zip(self.tasks, readings, logs, strict=True):
+            if task.level == "subsite" and site is not None:
+                parents = np.array([self.tasks[site].index(site_of(x)) for x in task.labels])
+                probabilities = combiner.nest(own, logs[site], parents)
+                best = probabilities.argmax(axis=1)
+                best[parents[best] != logs[site].argmax(axis=1)] = -1
+            else:
+                probabilities, best = np.exp(own), own.argmax(axis=1)
+            signals = _signals(task, reading, probabilities, best)
+            predictions.append(Prediction(probabilities, best, signals))
+        return predictions
+
+    def inherit(self, other: "Ensemble") -> None:
+        """Take over the weights of every word and class that `other` knows too."""
+        known = {task.name: position for position, task in enumerate(other.tasks)}
+        origins, outputs = {}, []
+        for position, task in enumerate(self.tasks):
+            classes = np.full(task.trained, -1)
+            if (source := known.get(task.name)) is not None:
+                earlier = other.tasks[source]
+                classes[:] = [earlier.index(label) for label in task.labels[: task.trained]]
+                classes[classes >= earlier.trained] = -1
+                origins[position] = source, classes.tolist()
+                classes[classes >= 0] += columns_of(other.tasks)[source].start
+            outputs.append(classes)
+        self.shim.network.inherit(other.shim.network, origins)
+        if self.ngrams and other.ngrams:
+            old = other.shim.network.vocabulary
+            rows = np.pad(self.shim.network.vocabulary.encode(old.words).rows, (old.first_word, 0))
+            self.ngrams.inherit(other.ngrams, rows, np.concatenate(outputs))
+
+    def to_files(self) -> Files:
+        # Numbered, since a task's name need not be a legal file name.
+        files = {f"tasks/{i}.json": as_json(task.to_json()) for i, task in enumerate(self.tasks)}
+        arrays = {
+            "ngrams": self.ngrams and self.ngrams.arrays(),
+            "matching": self.matcher and self.matcher.arrays(),
+            "together": self.together,
+        }
+        files |= {f"{k}.safetensors": safetensors.numpy.save(v) for k, v in arrays.items() if v}
+        return files | self.shim.to_files()
+
+    @classmethod
+    def from_files(cls, shim: CNNShim, files: Files) -> "Ensemble":
+        def arrays(name: str) -> dict[str, Any]:
+            data = files.get(f"{name}.safetensors")
+            return safetensors.numpy.load(data) if data else {}
+
+        shim.from_files(files)
+        count = sum(name.startswith("tasks/") for name in files)
+        ngrams, matching = arrays("ngrams"), arrays("matching")
+        return cls(
+            shim,
+            [Task.from_json(json.loads(files[f"tasks/{i}.json"])) for i in range(count)],
+            NgramModel(**ngrams) if ngrams else None,
+            Matcher(**matching) if matching else None,
+            dict(sorted(arrays("together").items())),
+        )
+
+    def _labelled_batches(
+        self, reports: Sequence[StoredReport], gold: Array
+    ) -> Iterator[tuple[WordBatch, Array]]:
+        for start in range(0, len(reports), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            marks = [
+                gold[chunk, [t]] == np.arange(len(task.labels)) for t, task in enumerate(self.tasks)
+            ]
+            yield self.shim.network.encode(Texts(reports[chunk])), np.concatenate(marks, axis=1)
+
+    def _known_share(self, batch: WordBatch) -> Array:
+        known = batch.rows >= self.shim.network.vocabulary.first_word
+        counts = [np.add.reduceat(x, batch.bounds[:-1]) for x in (known, batch.rows != PADDING)]
+        return counts[0] / np.maximum(counts[1], 1)
+
+
+def _signals(task: Task, reading: Reading, probabilities: Array, best: Array) -> Signals:
+    """What there is to know about the chosen class of each text."""
+    features, chosen = reading.features, (np.arange(len(best)), best)
+    counts = np.array(task.counts)[best]
+    signals = reading.relevance | {
+        "probability": np.where(best >= 0, probabilities[chosen], 0),
+        "odds": _odds(probabilities[chosen]),
+        "one": np.ones(len(best)),
+        "network": _odds(np.exp(features["network"][chosen])) / 3,
+        "count": np.log(np.maximum(counts, 1)) / 3 - 1.3,
+        # Nothing shows how often a code that training never saw is right.
+        "eligible": (best >= 0) & (counts > 0),
+    }
+    if "ngrams" in features:
+        signals["ngrams"] = features["ngrams"][chosen]
+    if "mass" in features:
+        others = np.arange(len(task.labels)) != best[:, None]
+        signals["rival"] = (features["mass"] * others).max(axis=1)
+    return signals
+
+
+def _odds(probabilities: Array) -> Array:
+    return logit(np.clip(probabilities.astype(np.float64), 1e-5, 1 - 1e-5))
