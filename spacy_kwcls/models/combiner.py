@@ -30,7 +30,7 @@ PRIOR = {
     "close_share_by_count": -0.7,
     "full_by_count": -0.4,
     "other_task": 0.2,
-    "unseen": 0.0,
+    "unseen": 1.0,
 }
 PRIOR_STRENGTH = 2.0
 # What a code with no training report gets in place of the network's and the n-grams' scores.
@@ -60,9 +60,20 @@ def class_features(
         # Matches matter less for a class that the network knows well.
         features["close_share_by_count"] = close * count
         features["full_by_count"] = features.pop("full") * count
-    if unseen:
-        features["unseen"] = (counts == 0).astype(np.float32)
     return features
+
+
+def unseen_score(features: Features, families: Array, trained: int) -> Array:
+    """What is added to a code with no training report. A dev set has too few to fit this on.
+
+    Such a code starts behind, and gains where a rare phrase of its own matches and where the
+    network favours its family: the codes that share its number in `families`.
+    """
+    by_family = np.zeros((families.max() + 1, len(features["network"])), np.float32)
+    np.add.at(by_family, families[:trained], np.exp(features["network"][:, :trained]).T)
+    score = 2 * by_family[families].T + 2 * features["rarity"] - 3
+    score[:, :trained] = 0
+    return score
 
 
 def lift(other: Array, together: Array) -> Array:
@@ -86,17 +97,22 @@ def combine(features: Features, weights: Mapping[str, float]) -> Array:
     return log_softmax(scores, axis=1)
 
 
-def fit_weights(features: Features, gold: Array) -> dict[str, float]:
-    """The weights of greatest likelihood, pulled towards the prior. `gold` is -1 where unknown."""
+def fit_weights(features: Features, gold: Array, trained: int) -> dict[str, float]:
+    """The weights of greatest likelihood, pulled towards the prior. `gold` is -1 where unknown.
+
+    Only the first `trained` classes take part.
+    """
     start = prior_weights(list(features))
-    rows = np.flatnonzero(gold >= 0)
+    rows = np.flatnonzero((gold >= 0) & (gold < trained))
     if len(features) == 1 or not len(rows):
         return start
     prior = np.array(list(start.values()))
     # The n-grams' scores span a third of the others' range.
     strength = PRIOR_STRENGTH / np.array([9.0 if name == "ngrams" else 1.0 for name in start])
     shape = features["network"].shape
-    table = np.stack([np.broadcast_to(values, shape)[rows] for values in features.values()])
+    table = np.stack(
+        [np.broadcast_to(values, shape)[rows, :trained] for values in features.values()]
+    )
     truth = np.arange(len(rows)), gold[rows]
     observed = table[:, *truth].sum(axis=1, dtype=np.float64)
 

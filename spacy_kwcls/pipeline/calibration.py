@@ -50,7 +50,10 @@ def fit_combiners(ensemble: Ensemble, reports: Sequence[StoredReport]) -> list[W
 
     def fit(used: Array) -> list[dict[str, float]]:
         known = np.where(used[:, None], gold, -1)
-        return [fit_weights(reading.features, known[:, t]) for t, reading in enumerate(readings)]
+        return [
+            fit_weights(reading.features, known[:, t], ensemble.tasks[t].trained)
+            for t, reading in enumerate(readings)
+        ]
 
     for task, weights in zip(ensemble.tasks, fit(folds >= 0), strict=True):
         task.weights = weights

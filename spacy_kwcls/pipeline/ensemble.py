@@ -91,6 +91,8 @@ class Ensemble:
                 None if matches is None else matches[:, :, everything],
                 np.array(task.counts),
             )
+            if task.trained < len(task.labels):
+                features["unseen"] = combiner.unseen_score(features, task.families, task.trained)
             activation = own_logits.max(axis=1) - own_logits.mean(axis=1)
             readings.append(
                 Reading(features, {"known_words": known_words, "activation": activation})

@@ -36,6 +36,11 @@ class Task:
         level, count = Counter(map(icdo_level, self.labels)).most_common(1)[0]
         return level if 2 * count > len(self.labels) else None
 
+    @cached_property
+    def families(self) -> np.ndarray:
+        """A number for each class. Subsites of a site share one, as do histologies 8520 to 8529."""
+        return np.unique([label[:3] for label in self.labels], return_inverse=True)[1]
+
     def index(self, label: str | None) -> int:
         """The class of a label in any spelling, or -1."""
         return -1 if label is None else self._indices.get(label_key(label), -1)

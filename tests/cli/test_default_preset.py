@@ -73,7 +73,7 @@ def test_foreign_text_is_never_accepted(model):
 
 
 def test_a_code_with_no_training_report_is_found_by_name_and_sent_to_review(model):
-    doc = spacy.load(model)(report_of("9450"))
+    doc = spacy.load(model)("Biopsy. Diagnosis: oligodendroglioma, grade 2.")
     assert doc._.kwcls["histology"]["label"] == "9450"
     assert not doc._.kwcls["histology"]["accepted"]
 

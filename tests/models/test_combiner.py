@@ -10,8 +10,10 @@ def test_fitting_recovers_the_weights_that_drew_the_labels():
     features = {name: rng.normal(size=(6000, 5)).astype("f") for name in ("network", "share")}
     chances = softmax(1.5 * features["network"] - 0.5 * features["share"], axis=1)
     gold = (chances.cumsum(axis=1) < rng.random((6000, 1))).sum(axis=1).clip(max=4)
-    assert fit_weights(features, gold) == pytest.approx({"network": 1.5, "share": -0.5}, abs=0.06)
-    assert fit_weights(features, gold * 0 - 1) == {name: PRIOR[name] for name in features}
+    assert fit_weights(features, gold, 5) == pytest.approx(
+        {"network": 1.5, "share": -0.5}, abs=0.06
+    )
+    assert fit_weights(features, gold * 0 - 1, 5) == {name: PRIOR[name] for name in features}
 
 
 def test_a_subsite_shares_out_its_site_s_probability():
