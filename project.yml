@@ -49,7 +49,7 @@ assets:
     extra: true
 
 workflows:
-  all: [terms, convert, train, evaluate, package, clause-convert, clause-train, clause-evaluate, clause-package]
+  all: [terms, convert, train, evaluate, package, clause-convert, clause-train, clause-evaluate, clause-package, sample]
   reports: [terms, convert, train, evaluate, package]
   clauses: [terms, clause-convert, clause-train, clause-evaluate, clause-package]
   tcga: [tcga-table, tcga-train]
@@ -87,8 +87,9 @@ commands:
       - >-
         python -m spacy_kwcls evaluate work/${vars.name}/training/model-best
         work/${vars.name}/corpus/test.spacy --output work/${vars.name}/${vars.name}_scores.json
+        --report work/${vars.name}/report.html
     deps: ["work/${vars.name}/training/model-best", "work/${vars.name}/corpus/test.spacy"]
-    outputs: ["work/${vars.name}/${vars.name}_scores.json"]
+    outputs: ["work/${vars.name}/${vars.name}_scores.json", "work/${vars.name}/report.html"]
 
   - name: package
     help: "Make the report classifier a folder that pip installs."
@@ -127,8 +128,11 @@ commands:
       - >-
         python -m spacy_kwcls evaluate work/${vars.name}/clause-model
         work/${vars.name}/clauses/test.spacy --output work/${vars.name}/${vars.name}_clause_scores.json
+        --report work/${vars.name}/clause-report.html
     deps: ["work/${vars.name}/clause-model", "work/${vars.name}/clauses/test.spacy"]
-    outputs: ["work/${vars.name}/${vars.name}_clause_scores.json"]
+    outputs:
+      - "work/${vars.name}/${vars.name}_clause_scores.json"
+      - "work/${vars.name}/clause-report.html"
 
   - name: clause-package
     help: "Make the clause classifier a folder that pip installs."
@@ -138,6 +142,13 @@ commands:
         --name ${vars.name}_clauses --version ${vars.version} --build none --force
     deps: ["work/${vars.name}/clause-model"]
     outputs: ["work/en_${vars.name}_clauses-${vars.version}"]
+
+  - name: sample
+    help: "Show a prediction of each pipeline, and where the reports are."
+    script:
+      - "python -m scripts.show_sample work/${vars.name}"
+    deps: ["work/${vars.name}/training/model-best", "work/${vars.name}/clause-model"]
+    no_skip: true
 
   - name: tcga-table
     help: "Join the TCGA reports to their codes. First run `spacy project assets --extra`."

@@ -28,7 +28,9 @@ def project(tmp_path):
 
 
 def test_all_gives_a_package_that_loads_with_no_import(project):
-    python("-m", "spacy", "project", "run", "all", cwd=project)
+    output = python("-m", "spacy", "project", "run", "all", cwd=project)
+    assert "histology: 8520" in output
+    assert (project / output.splitlines()[-2].strip()).read_text().count("<svg") == 3
     scores = json.loads((project / "work/synthetic_demo/synthetic_demo_scores.json").read_text())
     assert scores["histology"]["macro_f1"] > 0.9
     clause_scores = (project / "work/synthetic_demo/synthetic_demo_clause_scores.json").read_text()

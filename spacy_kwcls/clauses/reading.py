@@ -29,23 +29,26 @@ class Clause(NamedTuple):
 
     def finds_malignancy(self) -> bool:
         """Whether it states or raises a malignancy."""
-        return bool(self._units((MALIGNANT,), found=True))
+        return bool(self.indices((MALIGNANT,), found=True))
 
     def denies_malignancy(self) -> bool:
         """Whether it names a malignancy only to deny it.
 
         "A mass, with no metastases" denies the spread alone, and leaves the mass in question.
         """
-        denied = self._units((MALIGNANT,), found=False)
+        denied = self.indices((MALIGNANT,), found=False)
         if not denied or self.finds_malignancy():
             return False
-        only_spread = all(any(word.startswith("met") for word in unit.words) for unit in denied)
-        return not (only_spread and self._units(FOCAL_KINDS, found=True))
+        only_spread = all(
+            any(word.startswith("met") for word in self.units[i].words) for i in denied
+        )
+        return not (only_spread and self.indices(FOCAL_KINDS, found=True))
 
-    def _units(self, kinds: Sequence[str], *, found: bool) -> list[Unit]:
+    def indices(self, kinds: Sequence[str], *, found: bool) -> list[int]:
+        """The units that are concepts of these kinds, and either findings or not."""
         return [
-            unit
-            for unit, assertion in zip(self.units, self.assertions, strict=True)
+            i
+            for i, (unit, assertion) in enumerate(zip(self.units, self.assertions, strict=True))
             if unit.concept
             and unit.concept.kind in kinds
             and (assertion.status in NOT_FOUND) != found

@@ -20,6 +20,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         ("predict", "Code each row of a table.", _predict),
         ("calibrate", "Refit a model's thresholds for a new year or laboratory.", _calibrate),
         ("evaluate", "Score a model on labelled reports.", _evaluate),
+        ("keywords", "Write a model's keywords as a table to edit.", _keywords),
+        ("bigrams", "List the word pairs that a model ties to each class.", _bigrams),
         ("convert", "Split a table into train, dev and test .spacy files.", _convert),
         ("init-config", "Write a preset's config, to edit or to give to `spacy train`.", _init),
     ]:
@@ -82,12 +84,13 @@ def _predict(parser: Parser) -> None:
     _id(parser)
     parser.add_argument("--case", metavar="COLUMN", help="one row for each case, from all its rows")
     parser.add_argument("--top", type=_count, default=0, metavar="K", help="list K candidates")
+    parser.add_argument("--evidence", action="store_true", help="give the words behind each code")
 
 
 def _calibrate(parser: Parser) -> None:
     _model_and_table(parser)
     parser.add_argument("--output", required=True, type=Path, metavar="MODEL")
-    parser.add_argument("--group", metavar="COLUMN", help="the patient")
+    _group(parser)
     _target(parser, "as before, or else 0.97")
 
 
@@ -99,6 +102,30 @@ def _target(parser: Parser, default: str) -> None:
 def _evaluate(parser: Parser) -> None:
     _model_and_table(parser)
     parser.add_argument("--output", type=Path, metavar="FILE.json", help="all scores, by class too")
+    add = parser.add_argument
+    add("--report", type=Path, metavar="FILE.html", help="charts and a table of the classes")
+    add("--baseline", type=Path, metavar="MODEL", help="another model to compare with")
+    add("--errors", type=_count, default=0, metavar="N", help="quote N errors in the report")
+    _id(parser)
+    _group(parser)
+
+
+def _keywords(parser: Parser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("--output", required=True, type=Path, metavar="FILE.csv")
+
+
+def _bigrams(parser: Parser) -> None:
+    _model_and_table(parser)
+    parser.add_argument("--output", required=True, type=Path, metavar="FILE.csv")
+    parser.add_argument("--top", type=_count, default=10, metavar="K", help="pairs for each class")
+    _group(parser)
+
+
+def _group(parser: Parser) -> None:
+    parser.add_argument(
+        "--group", metavar="COLUMN", help="the patient, for splits and the privacy floor"
+    )
 
 
 def _convert(parser: Parser) -> None:
@@ -119,7 +146,7 @@ def _labelled_table(parser: Parser) -> None:
     add("--label", action="append", required=True, metavar="COLUMN", help="one for each task")
     _text(parser, "text")
     _id(parser)
-    add("--group", metavar="COLUMN", help="the patient, for splits and the privacy floor")
+    _group(parser)
     add("--seed", type=_count, metavar="N", help="default: 0")
 
 

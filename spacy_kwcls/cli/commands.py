@@ -14,9 +14,11 @@ from ..corpus.predictions import check_suffix, write_records
 from ..corpus.reports import Columns, Report, read_reports
 from ..corpus.store import store_reports, tasks_of
 from ..errors import InputError
-from ..evaluation.evaluate import evaluate as evaluate_classifier
+from ..evaluation.bigrams import probe, shareable_pairs
+from ..evaluation.evaluate import collect_outcomes, task_scores
+from ..keywords.sources import Keyword
 from ..outputs import check_output, holds_only, replacing
-from ..pipeline.bulk import classify_reports, output_fields, output_row
+from ..pipeline.bulk import Extras, classify_reports, output_fields, output_row
 from ..pipeline.calibration import DEFAULT_TARGET, check_target, fit_thresholds
 from ..pipeline.cases import classify_cases
 from ..pipeline.classifier import Classifier
@@ -72,20 +74,21 @@ def predict(args: Namespace) -> None:
         _report_classifier(classifier, "--case" if args.case else "--top")
     columns = Columns(text=tuple(args.text or classifier.text_columns), id=args.id, group=args.case)
     reports = _progress(read_reports(args.table, columns))
+    extras = Extras(args.top, args.evidence)
     if args.case:
-        results = classify_cases(classifier, reports, args.top)
+        results = classify_cases(classifier, reports, extras)
     else:
-        results = (result for _, result in classify_reports(classifier, reports, args.top))
+        results = (result for _, result in classify_reports(classifier, reports, extras))
     total = failed = 0
 
     def rows() -> Iterator[dict[str, Any]]:
         nonlocal total, failed
         for result in results:
             total, failed = total + 1, failed + bool(result.error)
-            yield output_row(classifier, result, args.top)
+            yield output_row(classifier, result, extras)
 
     with replacing(args.output) as draft:
-        write_records(rows(), output_fields(classifier, args.top), draft)
+        write_records(rows(), output_fields(classifier, extras, cases=bool(args.case)), draft)
     print(f"Wrote {total:,} rows to {args.output}")
     if failed:
         print(f"{failed:,} could not be classified: see their `error`.", file=sys.stderr)
@@ -96,7 +99,7 @@ def calibrate(args: Namespace) -> None:
     check_target(args.target_accuracy)
     nlp, loaded = load_model(args.model)
     classifier = _report_classifier(loaded, "calibrate")
-    reports = store_reports(_labelled(args, classifier, args.group), args.table)
+    reports = store_reports(_labelled(args, classifier), args.table)
     labelled = tasks_of(reports, (), args.table)
     target = args.target_accuracy or classifier.tasks[0].acceptance.target or DEFAULT_TARGET
     fit_thresholds(classifier.ensemble, reports, target)
@@ -112,14 +115,69 @@ def calibrate(args: Namespace) -> None:
 
 
 def evaluate(args: Namespace) -> None:
-    if args.output:
-        check_output(args.output, [args.table])
-    _, classifier = load_model(args.model)
-    results = evaluate_classifier(classifier, _labelled(args, classifier))
-    print(f"{args.model} on {args.table}\n{score_summary(results)}")
+    from ..evaluation.report import Model, check_baseline, render_report
+
+    for output in filter(None, [args.output, args.report]):
+        check_output(output, [args.table])
+    if args.errors and not args.report:
+        raise InputError("--errors needs --report.")
+    folders = [folder for folder in (args.model, args.baseline) if folder]
+    classifiers = [load_model(folder)[1] for folder in folders]
+    check_baseline(classifiers[0], classifiers[-1])
+    models, results = [], []
+    for folder, classifier in zip(folders, classifiers, strict=True):
+        outcomes = collect_outcomes(classifier, _labelled(args, classifier))
+        models.append(Model(str(folder), classifier, outcomes))
+        results.append(
+            {
+                t.name: task_scores(t, outcomes[t.name])
+                for t in classifier.tasks
+                if t.name in outcomes
+            }
+        )
+        print(f"{folder} on {args.table}\n{score_summary(results[-1])}")
     if args.output:
         with replacing(args.output) as draft:
-            draft.write_text(json.dumps(results, indent=2) + "\n")
+            draft.write_text(json.dumps(results[0], indent=2) + "\n")
+    if args.report:
+        page = render_report(
+            models, args.table.name, lambda: _labelled(args, classifiers[0]), args.errors
+        )
+        with replacing(args.report) as draft:
+            draft.write_text(page, encoding="utf-8", errors="replace")
+        print(f"Wrote {args.report}")
+
+
+def keywords(args: Namespace) -> None:
+    check_suffix(args.output)
+    check_output(args.output, [])
+    classifier = _report_classifier(load_model(args.model)[1], "keywords")
+    rows = (
+        # A class with no keywords gets a row too, to write some into.
+        task.describe(index) | dict(zip(("keyword", "source", "cui"), keyword, strict=True))
+        for task in classifier.tasks
+        for index, own in enumerate(task.keywords)
+        for keyword in own or [Keyword("", "")]
+    )
+    _write_classes(rows, {"keyword": str, "source": str, "cui": str}, args.output)
+
+
+def bigrams(args: Namespace) -> None:
+    check_suffix(args.output)
+    check_output(args.output, [args.table])
+    classifier = _report_classifier(load_model(args.model)[1], "bigrams")
+    columns = Columns(text=tuple(args.text or classifier.text_columns), group=args.group)
+    pairs = shareable_pairs(classifier.ensemble, _progress(read_reports(args.table, columns)))
+    rows = (
+        task.describe(index) | {"bigram": pair, "probability": probability}
+        for task, top in zip(
+            classifier.tasks, probe(classifier.ensemble, pairs, args.top or 1), strict=True
+        )
+        for index, own in enumerate(top)
+        for pair, probability in own
+    )
+    print(f"Scored the {len(pairs):,} word pairs that are above the privacy floor.")
+    _write_classes(rows, {"bigram": str, "probability": float}, args.output)
 
 
 def convert(args: Namespace) -> None:
@@ -141,21 +199,29 @@ def init_config(args: Namespace) -> None:
     print(f"Wrote {args.file}")
 
 
+def _write_classes(rows: Iterable[dict[str, Any]], fields: dict[str, type], output: Path) -> None:
+    with replacing(output) as draft:
+        write_records(
+            rows, {"task": str, "label": str, "name": str, **fields, "training_count": int}, draft
+        )
+    print(f"Wrote {output}")
+
+
 def _report_classifier(classifier: Classifier, feature: str) -> KeywordTextCategorizer:
     if not isinstance(classifier, KeywordTextCategorizer):
         raise InputError(f"{feature} does not apply to a clause model.")
     return classifier
 
 
-def _labelled(
-    args: Namespace, classifier: Classifier, group: str | None = None
-) -> Iterable[Report]:
+def _labelled(args: Namespace, classifier: Classifier) -> Iterable[Report]:
     """The table's reports. With several tasks, it need not have a column for each."""
     tasks, text = (
         tuple(t.name for t in classifier.tasks),
         tuple(args.text or classifier.text_columns),
     )
-    columns = Columns(tasks, text, group=group, labels_optional=len(tasks) > 1)
+    columns = Columns(
+        tasks, text, getattr(args, "id", None), args.group, labels_optional=len(tasks) > 1
+    )
     return _progress(read_reports(args.table, columns))
 
 

@@ -48,6 +48,11 @@ def _csv_cell(value: object) -> object:
     return value
 
 
+def as_typed(cell: str) -> str:
+    """A cell of one of our CSV files, without the apostrophe that kept it from being a formula."""
+    return cell[1:] if _csv_cell(cell[1:]) == cell else cell
+
+
 def _write_parquet(records: Iterable[Record], fields: Fields, path: Path) -> None:
     import pyarrow
     import pyarrow.parquet

@@ -75,7 +75,9 @@ class Texts(Sequence[str]):
         return (report.text for report in self._reports)
 
 
-def store_reports(reports: Iterable[Report], source: Path | str) -> list[StoredReport]:
+def store_reports(
+    reports: Iterable[Report], source: Path | str, *, need_labels: bool = True
+) -> list[StoredReport]:
     """The reports that have both text and a label. Says how many had not."""
     spool, stored, skipped = Spool(), [], Counter[str]()
     shared_labels: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
@@ -83,8 +85,8 @@ def store_reports(reports: Iterable[Report], source: Path | str) -> list[StoredR
         _check_limits(report, source)
         data = report.text.encode("utf-8", "replace")
         words = data.lower().split()
-        if not report.labels or not words:
-            skipped["no text" if report.labels else "no label"] += 1
+        if not words or (need_labels and not report.labels):
+            skipped["no label" if words else "no text"] += 1
             continue
         stored.append(
             StoredReport(

@@ -19,10 +19,11 @@ class Outcome(NamedTuple):
     guess: str | None
     confidence: float
     accepted: bool
+    row: int
 
 
-def evaluate(classifier: Classifier, reports: Iterable[Report]) -> dict[str, Any]:
-    """Scores by task, over the reports that have its label. An unclassified report is a miss."""
+def collect_outcomes(classifier: Classifier, reports: Iterable[Report]) -> dict[str, list[Outcome]]:
+    """By task, over the reports that have its label. An unclassified report is a miss."""
     outcomes: dict[str, list[Outcome]] = {task.name: [] for task in classifier.tasks}
     for report, result in classify_reports(classifier, (r for r in reports if r.labels)):
         for task in classifier.tasks:
@@ -34,14 +35,15 @@ def evaluate(classifier: Classifier, reports: Iterable[Report]) -> dict[str, Any
                         made.get("label") or None,
                         made.get("confidence", 0.0),
                         made.get("accepted", False),
+                        report.row,
                     )
                 )
     if not any(outcomes.values()):
         raise InputError(f"No row has a label for {' or '.join(map(repr, outcomes))}.")
-    return {t.name: _scores(t, outcomes[t.name]) for t in classifier.tasks if outcomes[t.name]}
+    return {name: own for name, own in outcomes.items() if own}
 
 
-def _scores(task: Task, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def task_scores(task: Task, outcomes: Sequence[Outcome]) -> dict[str, Any]:
     scores = f1_scores([one.gold for one in outcomes], [one.guess for one in outcomes])
     counts = dict(zip(task.labels, task.counts, strict=True))
     for label, own in scores["classes"].items():

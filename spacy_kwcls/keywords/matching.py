@@ -84,10 +84,25 @@ class Matcher:
 
     def features(self, batch: WordBatch) -> Array:
         """`FEATURES`, by text and class."""
-        mass = np.log1p(np.add.reduceat(self.idf[self.stems], self.bounds[:-1])) / 3
         return _by_class(
-            self.shares(batch), self.classes, mass, self.rarity, self.precision, self.absence
+            self.shares(batch), self.classes, self._mass, self.rarity, self.precision, self.absence
         )
+
+    def matched_words(self, batch: WordBatch, classes: Array) -> Array:
+        """Marks, summing to 1 for each match, on the best phrase of each text's class."""
+        shares, words = self.shares(batch), self.stem_of_row[batch.rows]
+        merits = shares**2 * self._mass * (self.classes == classes[:, None])
+        marks = np.zeros(len(words), np.float32)
+        for text in np.flatnonzero(merits.any(axis=1)):
+            phrase, own = merits[text].argmax(), slice(*batch.bounds[text : text + 2])
+            stems = self.stems[self.bounds[phrase] : self.bounds[phrase + 1]]
+            _mark(words[own], stems, self.idf[stems], shares[text, phrase], marks[own])
+        return marks
+
+    @cached_property
+    def _mass(self) -> Array:
+        """How specific each phrase is."""
+        return np.log1p(np.add.reduceat(self.idf[self.stems], self.bounds[:-1])) / 3
 
     @cached_property
     def _postings(self) -> tuple[Array, Array]:
@@ -150,6 +165,19 @@ def _shares(
                     near += idf[stems[j]] * (last_seen[stems[j]] >= earliest)
                 shares[text, phrase] = max(shares[text, phrase], near / whole)
     return shares
+
+
+@kernel
+def _mark(words: Array, stems: Array, idf: Array, share: float, marks: Array) -> None:
+    """Mark the words of every window in which the phrase reaches `share`."""
+    last_seen = np.full(len(stems), -WINDOW)
+    for i in range(len(words)):
+        for j in range(len(stems)):
+            if words[i] == stems[j]:
+                last_seen[j] = i
+                near = last_seen > i - WINDOW
+                if idf[near].sum() >= _FULL * share * idf.sum():
+                    marks[last_seen[near]] = idf[near] / idf[near].sum()
 
 
 @kernel

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..corpus.labels import icdo_code, label_key
+from ..corpus.predictions import as_typed
 from ..corpus.tables import column_key, read_table
 from ..errors import InputError
 from ..terms.linking import link_names
@@ -83,12 +84,14 @@ def read_keyword_file(path: Path, tasks: Mapping[str, Sequence[str]]) -> dict[st
     """Keywords by task and class, from a table with `label`, `keyword` and perhaps `task`."""
     classes = {(task, label_key(label)): label for task in tasks for label in tasks[task]}
     found: dict[str, Keywords] = {task: {} for task in tasks}
+    others = set()
     for number, cells in read_table(path, ["label", "keyword"], ["task"]):
-        place, key = f"{path}, row {number}", label_key(cells["label"])
+        place, key = f"{path}, row {number}", label_key(as_typed(cells["label"]))
         wanted = column_key(cells.get("task"))
         candidates = [task for task in tasks if wanted in ("", column_key(task))]
         if not candidates:
-            raise InputError(f"{place}: the task is not one of {', '.join(tasks)}.")
+            others.add(cells["task"][:60])
+            continue
         owners = [task for task in candidates if (task, key) in classes]
         if not owners:
             raise InputError(
@@ -102,7 +105,9 @@ def read_keyword_file(path: Path, tasks: Mapping[str, Sequence[str]]) -> dict[st
         keywords = found[owners[0]].setdefault(classes[owners[0], key], [])
         keywords.append(Keyword(cells["keyword"], "user"))
     if not any(found.values()):
-        raise InputError(f"{path} has no keywords.")
+        raise InputError(f"{path} has no keywords for {' or '.join(tasks)}.")
+    if others:
+        logger.warning("%s: left out the rows of other tasks: %s.", path, ", ".join(sorted(others)))
     return {task: {label: _distinct(k) for label, k in own.items()} for task, own in found.items()}
 
 

@@ -11,6 +11,9 @@ from ..errors import InputError
 from ..text.vocabulary import PADDING, UNKNOWN, Vocabulary, WordBatch
 from ..text.words import Text
 from .convolution import CachedConvolution, MaxPooledConvolution
+from .kernels import spread_credit
+
+Array = np.ndarray
 
 EMBEDDING_DEVIATION = 0.1
 
@@ -71,6 +74,21 @@ class WordCNN(nn.Module):
         if self._cache is None or self._cache[0] != state:
             self._cache = state, CachedConvolution(weights[0], weights[1:])
         return self._cache[1](batch)
+
+    @torch.no_grad()
+    def winning_windows(self, batch: WordBatch) -> tuple[Array, Array]:
+        """By text and filter, the activation and where its window starts."""
+        best, winners = self.pool(batch)
+        return torch.relu(best + self.bias).numpy(), winners.numpy()
+
+    def word_credit(
+        self, batch: WordBatch, windows: tuple[Array, Array], task: int, classes: Array
+    ) -> Array:
+        """How much each word lifts its text's class above the task's average class."""
+        weights = self.tasks[task].get_parameter("weight").detach().numpy()
+        lifts = windows[0] * (weights[classes] - weights.mean(axis=0))
+        widths = np.repeat(self.windows, len(self.filters[0]))
+        return spread_credit(lifts, windows[1], widths, batch.rows, batch.bounds)
 
     @torch.no_grad()
     def inherit(self, other: "WordCNN", origins: Mapping[int, tuple[int, Sequence[int]]]) -> None:

@@ -126,3 +126,28 @@ def word_gradient(
                 for tap in range(taps):
                     slot = slots[winners[report, f] + tap]
                     add_scaled(d_words, slot, d_best[report, f], tap_weights, f * taps + tap)
+
+
+@kernel
+def spread_credit(lifts: Array, winners: Array, widths: Array, rows: Array, bounds: Array) -> Array:
+    """Share each filter's lift among the words of its window, and of every repeat of it.
+
+    A repeat ties with the winner, and would win in its place.
+    """
+    credit = np.zeros(len(rows), np.float32)
+    following = np.full(len(rows), -1)
+    latest = np.full(rows.max() + 1, -1)
+    for i in range(len(rows) - 1, -1, -1):
+        following[i], latest[rows[i]] = latest[rows[i]], i
+    for report in range(len(lifts)):
+        for f, width in enumerate(widths):
+            first = start = winners[report, f]
+            while lifts[report, f] != 0 and 0 <= start <= bounds[report + 1] - width:
+                same = 1
+                while same < width and rows[start + same] == rows[first + same]:
+                    same += 1
+                if same == width:
+                    for tap in range(width):
+                        credit[start + tap] += lifts[report, f] / width
+                start = following[start]
+    return credit

@@ -61,6 +61,14 @@ class NgramModel:
         )
         return out
 
+    def word_credit(self, batch: WordBatch, classes: Array) -> Array:
+        """What each word adds to the score of its text's class, alone and in its two pairs."""
+        values, columns, bounds = self.vectorize(batch)
+        parts = values * self.weights[columns, np.repeat(classes, np.diff(bounds))]
+        return _word_credit(
+            batch.rows, batch.bounds, parts, columns, bounds, self.terms, self._table
+        )
+
     def add_batch(self, batch: WordBatch, signs: Array) -> None:
         """Note a gradient. `signs` is 0 for no label, -1 for a wrong class, and else a weight."""
         vectors = self.vectorize(batch)
@@ -126,3 +134,27 @@ def _descend(values: Array, columns: Array, bounds: Array, descent: Array, weigh
     for text in range(len(bounds) - 1):
         for i in range(bounds[text], bounds[text + 1]):
             add_scaled(weights, columns[i], values[i], descent, text)
+
+
+@kernel
+def _word_credit(
+    rows: Array,
+    texts: Array,
+    parts: Array,
+    columns: Array,
+    bounds: Array,
+    terms: Array,
+    table: Array,
+) -> Array:
+    credit = np.zeros(len(rows), np.float32)
+    # The extra, last entry is for terms that the model lacks.
+    part_of = np.zeros(len(terms) + 1, np.float32)
+    for text in range(len(texts) - 1):
+        own = slice(bounds[text], bounds[text + 1])
+        part_of[columns[own]] = parts[own]
+        for i in range(texts[text], texts[text + 1]):
+            credit[i] += part_of[table[probe(np.uint64(rows[i]), terms, table)]]
+            if i > texts[text] and rows[i - 1]:
+                pair = np.uint64(np.int64(rows[i - 1]) * HALF + rows[i])
+                credit[i - 1 : i + 1] += part_of[table[probe(pair, terms, table)]] / 2
+    return credit

@@ -14,6 +14,16 @@ BATCH_REPORTS = 512
 BATCH_CHARACTERS = 2_000_000
 
 
+class Extras(NamedTuple):
+    """What a prediction gives beside the code."""
+
+    top: int = 0
+    evidence: bool = False
+
+
+PLAIN = Extras()
+
+
 class Result(NamedTuple):
     id: str
     decisions: dict[str, Decision]
@@ -22,46 +32,51 @@ class Result(NamedTuple):
 
 
 def classify_reports(
-    classifier: Classifier, reports: Iterable[Report], top: int = 0
+    classifier: Classifier, reports: Iterable[Report], extras: Extras = PLAIN
 ) -> Iterator[tuple[Report, Result]]:
     """Each report with its result, in order."""
     for batch in batches(reports, lambda report: len(report.text)):
-        results = classify_texts(classifier, [(r.id, r.text) for r in batch], top)
+        results = classify_texts(classifier, [(r.id, r.text) for r in batch], extras)
         yield from zip(batch, results, strict=True)
 
 
 def classify_texts(
-    classifier: Classifier, named: Sequence[tuple[str, str]], top: int
+    classifier: Classifier, named: Sequence[tuple[str, str]], extras: Extras
 ) -> list[Result]:
     errors = [_problem(text) for _, text in named]
     texts = [text for (_, text), error in zip(named, errors, strict=True) if not error]
-    decisions = iter(classifier.classify(texts, top) if texts else [])
+    decisions = iter(classifier.classify(texts, **extras._asdict()) if texts else [])
     return [
         Result(name, {} if error else next(decisions), error)
         for (name, _), error in zip(named, errors, strict=True)
     ]
 
 
-def output_fields(classifier: Classifier, top: int) -> dict[str, Any]:
+def output_fields(classifier: Classifier, extras: Extras, *, cases: bool) -> dict[str, Any]:
+    span = {"start": int, "end": int, "text": str, "weight": float} | (
+        {"report": str} if cases else {}
+    )
     fields: list[tuple[str, Any]] = [("id", str)]
     for name in (task.name for task in classifier.tasks):
         fields += [(name, str), (f"{name}_confidence", float), (f"{name}_accepted", bool)]
-        fields += [(f"{name}_top", {"label": str, "probability": float})] * bool(top)
+        fields += [(f"{name}_top", {"label": str, "probability": float})] * bool(extras.top)
+        fields += [(f"{name}_evidence", span)] * extras.evidence
     fields += [*classifier.extra_fields.items(), ("error", str)]
     if len(dict(fields)) < len(fields):
         raise InputError("A task has the name of another output column. Rename it and train again.")
     return dict(fields)
 
 
-def output_row(classifier: Classifier, result: Result, top: int) -> dict[str, Any]:
+def output_row(classifier: Classifier, result: Result, extras: Extras) -> dict[str, Any]:
     row: dict[str, Any] = {"id": result.id}
     for name in (task.name for task in classifier.tasks):
         decision = result.decisions.get(name, {})
         row[name] = decision.get("label", "")
         row[f"{name}_confidence"] = decision.get("confidence")
         row[f"{name}_accepted"] = decision.get("accepted", False)
-        if top:
-            row[f"{name}_top"] = decision.get("top", [])
+        for extra, wanted in zip(extras._fields, extras, strict=True):
+            if wanted:
+                row[f"{name}_{extra}"] = decision.get(extra, [])
         for extra in classifier.extra_fields:
             row[extra] = decision.get(extra, [])
     return row | {"error": result.error} if result.error else row

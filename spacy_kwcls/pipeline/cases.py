@@ -2,40 +2,64 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..corpus.store import Spool
-from .bulk import Result, batches, classify_reports, classify_texts
-from .classifier import Classifier
+from .bulk import Extras, Result, batches, classify_reports, classify_texts
+from .classifier import MAX_SPANS, Classifier, evidence_span
 
 # A report that is this sure of another code sends its case to review, accepted on its own or not.
 CONFIDENT = 0.7
+_GAP = "\n\n"
 
 
 @dataclass(slots=True)
 class _Case:
     name: str
-    places: list[tuple[int, int]] = field(default_factory=list)
+    places: list[tuple[str, int, int]] = field(default_factory=list)
+    """Each report's id, and its offset and size in the spool."""
     opinions: set[tuple[str, str]] = field(default_factory=set)
     """The task and label of each confident decision on one of its reports."""
     error: str | None = None
 
 
-def classify_cases(classifier: Classifier, reports: Iterable[Report], top: int) -> Iterator[Result]:
+def classify_cases(
+    classifier: Classifier, reports: Iterable[Report], extras: Extras
+) -> Iterator[Result]:
     """A result for each `Report.group`, in order of first appearance, from its joined texts."""
     spool = Spool()
     cases = _gather(classifier, reports, spool)
-    for batch in batches(cases, lambda case: sum(size for _, size in case.places)):
+    for batch in batches(cases, lambda case: sum(size for _, _, size in case.places)):
         # Sorted, so that the order of the rows does not matter.
-        texts = [
-            "\n\n".join(sorted({spool.read(*place) for place in case.places})) for case in batch
+        parts = [
+            sorted({spool.read(offset, size): name for name, offset, size in case.places}.items())
+            for case in batch
         ]
-        named = [(case.name, text) for case, text in zip(batch, texts, strict=True)]
-        for case, result in zip(batch, classify_texts(classifier, named, top), strict=True):
-            for task, label in case.opinions:
-                if result.decisions and result.decisions[task]["label"] != label:
-                    result.decisions[task]["accepted"] = False
+        named = [
+            (case.name, _GAP.join(text for text, _ in own))
+            for case, own in zip(batch, parts, strict=True)
+        ]
+        results = classify_texts(classifier, named, extras)
+        for case, own, result in zip(batch, parts, results, strict=True):
+            for task, decision in result.decisions.items():
+                if any(t == task and label != decision["label"] for t, label in case.opinions):
+                    decision["accepted"] = False
+                decision["evidence"] = _by_report(decision["evidence"], own)
             yield Result(case.name, {}, case.error) if case.error else result
+
+
+def _by_report(spans: list[dict[str, Any]], parts: list[tuple[str, str]]) -> list[dict[str, Any]]:
+    """Spans of the joined text as spans of its reports. One that runs over two is divided."""
+    found, offset = [], 0
+    for text, name in parts:
+        for span in spans:
+            start, end = max(span["start"] - offset, 0), min(span["end"] - offset, len(text))
+            if start < end:
+                weight = span["weight"] * (end - start) / len(span["text"])
+                found.append(evidence_span(text, start, end, weight) | {"report": name})
+        offset += len(text) + len(_GAP)
+    return sorted(found, key=lambda span: -span["weight"])[:MAX_SPANS]
 
 
 def _gather(classifier: Classifier, reports: Iterable[Report], spool: Spool) -> list[_Case]:
@@ -50,7 +74,7 @@ def _gather(classifier: Classifier, reports: Iterable[Report], spool: Spool) -> 
             case.error = result.error
         else:
             data = report.text.encode("utf-8", "replace")
-            case.places.append((spool.append(data), len(data)))
+            case.places.append((report.id, spool.append(data), len(data)))
         case.opinions |= {
             (task, decision["label"])
             for task, decision in result.decisions.items()

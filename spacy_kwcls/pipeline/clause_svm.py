@@ -13,6 +13,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..clauses.assertion import NOT_FOUND, UNCERTAIN, Asserter, radiology_cues
+from ..clauses.explaining import named_weights, unit_credit
 from ..clauses.mentions import MentionModel, entity_mentions, link_to_umls
 from ..clauses.reading import Clause, ClauseReader, Mention
 from ..clauses.svm import Rows, Scorer, fit_scorer
@@ -27,7 +28,7 @@ from ..terms.names import base_form
 from ..terms.spelling import has_scispacy, require_scispacy
 from ..terms.terminology import Terminology
 from ..text.words import split_words
-from .classifier import Classifier, Decision, decision
+from .classifier import MAX_SPANS, Classifier, Decision, char_span, decision, evidence_span
 from .corpora import text_of, training_reports, training_seed
 from .preparation import count_task, saveable_words
 from .saved import Files, as_json
@@ -74,23 +75,30 @@ class ClauseClassifier(Classifier):
         scores = list(map(self._probability, clauses))
         best = max(scores, default=0.0)
         doc.cats.update({self.positive: best, self.negative: 1 - best})
-        doc._.kwcls = (doc._.kwcls or {}) | {self.tasks[0].name: self._decide(best)}
+        self.annotate(doc, {self.tasks[0].name: self._decide(text, clauses, scores, self.evidence)})
         if source is doc:
             self._set_spans(doc, text, clauses, scores)
         return doc
 
-    def classify(self, texts: Sequence[str], top: int = 0) -> list[dict[str, Decision]]:
+    def classify(
+        self, texts: Sequence[str], *, top: int = 0, evidence: bool = False
+    ) -> list[dict[str, Decision]]:
         results = []
         for text in texts:
-            scored = [(clause, self._probability(clause)) for clause in self.read(text)]
+            clauses = self.read(text)
+            scores = list(map(self._probability, clauses))
             flagged = [
                 {"start": start, "end": end, "text": text[start:end], "score": score}
-                for (start, end, *_), score in scored
+                for (start, end, *_), score in zip(clauses, scores, strict=True)
                 if score >= self.scorer.threshold
             ]
-            best = max((score for _, score in scored), default=0.0)
-            results.append({self.tasks[0].name: self._decide(best) | {"clauses": flagged}})
+            made = self._decide(text, clauses, scores, evidence) | {"clauses": flagged}
+            results.append({self.tasks[0].name: made})
         return results
+
+    def named_weights(self) -> list[tuple[str, float]]:
+        """Each term, spelt out, with what it adds to the log odds; the heaviest first."""
+        return named_weights(self.scorer.weights, self.reader.linker.names)
 
     def read(self, text: str, mentions: Sequence[Mention] = ()) -> list[Clause]:
         if not self.tasks:
@@ -225,28 +233,39 @@ class ClauseClassifier(Classifier):
             self.settings.terms([clause]), self.settings.ruling([clause])
         )
 
-    def _decide(self, probability: float) -> Decision:
-        if probability >= self.scorer.threshold:
-            return decision(self.positive, probability)
-        return decision(self.negative, 1 - probability)
+    def _label(self, probability: float) -> str:
+        return self.positive if probability >= self.scorer.threshold else self.negative
+
+    def _decide(
+        self, text: str, clauses: list[Clause], scores: list[float], evidence: bool
+    ) -> Decision:
+        best = max(scores, default=0.0)
+        flagged = best >= self.scorer.threshold
+        made = decision(self._label(best), best if flagged else 1 - best)
+        if evidence:
+            deciding = [
+                c
+                for c, s in zip(clauses, scores, strict=True)
+                if s >= min(best, self.scorer.threshold)
+            ]
+            credit = unit_credit(deciding, self.settings, self.scorer, flagged)
+            total = sum(weight for weight, _ in credit)
+            made["evidence"] = [
+                evidence_span(text, u.start, u.end, w / total) for w, u in credit[:MAX_SPANS]
+            ]
+        return made
 
     def _set_spans(self, doc: Doc, text: str, clauses: list[Clause], scores: list[float]) -> None:
         clause_spans, concept_spans = [], []
         for clause, score in zip(clauses, scores, strict=True):
-            span = _span(doc, clause.start, clause.end, self._decide(score)["label"])
+            span = char_span(doc, clause.start, clause.end, self._label(score))
             span._.score = score
             clause_spans.append(span)
             for unit, (status, cue) in zip(clause.units, clause.assertions, strict=True):
                 if unit.concept:
-                    span = _span(doc, unit.start, unit.end, unit.concept.kind, unit.concept.id)
+                    span = char_span(doc, unit.start, unit.end, unit.concept.kind, unit.concept.id)
                     values = span._
                     values.assertion, values.cue = status, cue and text[cue[0] : cue[1]]
                     values.negex, values.uncertain = status in NOT_FOUND, status == UNCERTAIN
                     concept_spans.append(span)
         doc.spans["clauses"], doc.spans["concepts"] = clause_spans, concept_spans
-
-
-def _span(doc: Doc, start: int, end: int, label: str, kb_id: str = "") -> Span:
-    span = doc.char_span(start, end, label=label, kb_id=kb_id, alignment_mode="expand")
-    assert span is not None
-    return span

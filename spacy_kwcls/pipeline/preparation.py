@@ -38,6 +38,10 @@ def prepare(
     texts, groups = Texts(reports), [report.group for report in reports]
     words = saveable_words(texts, groups)
     for task, gold in zip(tasks, gold_classes(tasks, reports).T, strict=True):
+        if terminology:
+            task.titles = {
+                label: name for label in task.labels if (name := terminology.title(label))
+            }
         task.keywords = choose_keywords(
             task.name,
             task.labels,

@@ -22,6 +22,8 @@ class Task:
     counts: list[int]
     """Training reports by class. Classes with none come last, and the network lacks them."""
     keywords: list[list[Keyword]]
+    titles: dict[str, str] = field(default_factory=dict)
+    """The terminology's name for each class that it knows."""
     weights: dict[str, float] = field(default_factory=dict)
     """Those of `models.combiner`, once fitted."""
     acceptance: Acceptance = field(default_factory=Acceptance)
@@ -45,6 +47,18 @@ class Task:
         """The class of a label in any spelling, or -1."""
         return -1 if label is None else self._indices.get(label_key(label), -1)
 
+    def name_of(self, label: str) -> str:
+        return self.titles.get(label, "")
+
+    def describe(self, index: int) -> dict[str, Any]:
+        label = self.labels[index]
+        return {
+            "task": self.name,
+            "label": label,
+            "name": self.name_of(label),
+            "training_count": self.counts[index],
+        }
+
     def standard(self, label: str) -> str:
         """One spelling for each class, known to the model or not."""
         index = self.index(label)
@@ -66,6 +80,7 @@ class Task:
         return {
             "name": self.name,
             "classes": classes,
+            "titles": self.titles,
             "weights": self.weights,
             "acceptance": asdict(self.acceptance),
         }
@@ -78,6 +93,7 @@ class Task:
             [entry["label"] for entry in classes],
             [entry["count"] for entry in classes],
             [[Keyword(**keyword) for keyword in entry["keywords"]] for entry in classes],
+            saved["titles"],
             saved["weights"],
             Acceptance(**saved["acceptance"]),
         )

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import spacy
@@ -25,12 +25,20 @@ from .calibration import check_target, fit_combiners, fit_thresholds
 from .classifier import Classifier, Decision, decision
 from .corpora import text_of, training_reports, training_seed
 from .ensemble import Ensemble, Prediction
+from .evidence import find_evidence
 from .preparation import prepare
 from .saved import Files
 from .step import KeywordStep
 from .task import Task
 
 logger = logging.getLogger(__name__)
+
+
+class Batch(NamedTuple):
+    predictions: list[Prediction]
+    """By task."""
+    decisions: list[dict[str, Decision]]
+    """By text."""
 
 
 class KeywordTextCategorizer(Classifier, TrainablePipe):
@@ -64,18 +72,19 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         """The keys of `Doc.cats`."""
         return self._cats
 
-    def predict(self, docs: Iterable[Doc]) -> list[Prediction]:
-        return self._predict([text_of(doc) for doc in docs])
+    def predict(self, docs: Iterable[Doc]) -> Batch:
+        return self._predict([text_of(doc) for doc in docs], self.evidence)
 
-    def set_annotations(self, docs: Iterable[Doc], scores: list[Prediction]) -> None:
-        rows = np.concatenate([own.probabilities for own in scores], axis=1).tolist()
-        for doc, row, decisions in zip(docs, rows, self._decide(scores), strict=True):
+    def set_annotations(self, docs: Iterable[Doc], scores: Batch) -> None:
+        rows = np.concatenate([own.probabilities for own in scores.predictions], axis=1).tolist()
+        for doc, row, decisions in zip(docs, rows, scores.decisions, strict=True):
             doc.cats.update(zip(self._cats, row, strict=True))
-            doc._.kwcls = (doc._.kwcls or {}) | decisions
+            self.annotate(doc, decisions)
 
-    def classify(self, texts: Sequence[str], top: int = 0) -> list[dict[str, Decision]]:
-        predictions = self._predict(texts)
-        decisions = self._decide(predictions)
+    def classify(
+        self, texts: Sequence[str], *, top: int = 0, evidence: bool = False
+    ) -> list[dict[str, Decision]]:
+        predictions, decisions = self._predict(texts, evidence)
         for task, (probabilities, _, signals) in zip(self.tasks, predictions, strict=True):
             for by_task, relevant in zip(decisions, task.acceptance.relevant(signals), strict=True):
                 by_task[task.name]["relevant"] = bool(relevant)
@@ -172,8 +181,17 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
             for label in task.labels
         )
 
-    def _predict(self, texts: Sequence[Text]) -> list[Prediction]:
-        return self.ensemble.predict(self.ensemble.read(texts))
+    def _predict(self, texts: Sequence[Text], evidence: bool) -> Batch:
+        readings = self.ensemble.read(texts)
+        predictions = self.ensemble.predict(readings)
+        decisions = self._decide(predictions)
+        if evidence:
+            strings = [text if isinstance(text, str) else text.text for text in texts]
+            found = find_evidence(self.ensemble, strings, readings, predictions)
+            for task, by_text in zip(self.tasks, found, strict=True):
+                for by_task, spans in zip(decisions, by_text, strict=True):
+                    by_task[task.name]["evidence"] = spans
+        return Batch(predictions, decisions)
 
     def _decide(self, predictions: list[Prediction]) -> list[dict[str, Decision]]:
         decisions: list[dict[str, Decision]] = [{} for _ in predictions[0].best]

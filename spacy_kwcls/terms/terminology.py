@@ -74,16 +74,13 @@ class Terminology:
 
     def names_of_code(self, label: str) -> list[tuple[str, str | None]]:
         """Every name, with its CUI if known, of every concept that an ICD-O code stands for."""
-        code = icdo_code(label)
-        if code is None:
-            return []
-        if code.startswith("C"):
-            records = self._matching([f"{ICDO}{code}", f"{ICDO}{code}.?"])
-        elif "/" in code:
-            records = self._matching([f"{ICDO}{code}"])
-        else:
-            records = self._matching([f"{ICDO}{code}/3"]) or self._matching([f"{ICDO}{code}/?"])
-        return self._with_synonyms(records)
+        return self._with_synonyms(self._of_code(label))
+
+    def title(self, label: str) -> str:
+        """An ICD-O code's preferred name, or nothing."""
+        # NCI's tables lead with the code, and their first row for it has the preferred term.
+        records = sorted(self._of_code(label), key=lambda r: not r.identifiers[0].startswith(ICDO))
+        return records[0].names[0] if records else ""
 
     def names_of_concept(self, identifier: str) -> list[tuple[str, str | None]]:
         """The same for a CUI, or another identifier with its prefix."""
@@ -98,6 +95,16 @@ class Terminology:
 
     def records(self) -> Iterator[Record]:
         return self._select("ORDER BY id", [[]])
+
+    def _of_code(self, label: str) -> list[Record]:
+        code = icdo_code(label)
+        if code is None:
+            return []
+        if code.startswith("C"):
+            return self._matching([f"{ICDO}{code}", f"{ICDO}{code}.?"])
+        if "/" in code:
+            return self._matching([f"{ICDO}{code}"])
+        return self._matching([f"{ICDO}{code}/3"]) or self._matching([f"{ICDO}{code}/?"])
 
     def _with_synonyms(self, records: list[Record]) -> list[tuple[str, str | None]]:
         # One step only: ontologies merge concepts loosely, and further steps drift to other codes.

@@ -139,7 +139,7 @@ def test_going_on_keeps_the_n_grams(model, demo_terms, tmp_path):
     options += ["--training.max_steps", 1, "--training.optimizer.learn_rate", 0.0]
     run("train", DEMO / "reports.csv", "--output", tmp_path / "new", "--group", "patient", *options)
     for folder in (model, tmp_path / "new"):
-        (prediction, *_) = (
+        ((prediction, *_), _) = (
             spacy.load(folder)
             .get_pipe("kw_textcat")
             .predict([spacy.blank("en")(report_of("8500"))])

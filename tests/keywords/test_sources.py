@@ -26,7 +26,7 @@ def test_a_file_s_labels_and_phrases_are_normalised(tmp_path):
     [
         ("label,keyword\n9999,x\n", "row 2: no training report has the class '9999'"),
         ("label,keyword\nother,x\n", "Add a task column"),
-        ("task,label,keyword\ngrade,1,x\n", "task is not one of site, histology"),
+        ("task,label,keyword\ngrade,1,x\n", "no keywords for site or histology"),
         ("label,keyword\n", "has no keywords"),
     ],
 )

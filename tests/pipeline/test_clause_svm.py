@@ -196,3 +196,27 @@ def test_the_prebuilt_linker_s_identifiers_are_used(tmp_path, monkeypatch):
     nlp = spacy.load(train_clauses(tmp_path, f"{SETTINGS}.umls_linker", "true"))
     doc = nlp("Ascites and a mass")
     assert [s.kb_id_ for s in doc.spans["concepts"]] == ["X:0", "KWCLS:mass"]
+
+
+def test_evidence_is_the_deciding_terms(model, tmp_path):
+    nlp = spacy.load(model)
+    assert nlp(REPORT)._.kwcls["label"]["evidence"] == []
+    nlp.get_pipe("kw_clause_svm").evidence = True
+    doc = nlp(REPORT)
+    evidence = doc._.kwcls["label"]["evidence"]
+    assert {span["text"] for span in evidence[:2]} == {"Hepatocellular carcinoma", "metastasis"}
+    assert [span.text for span in doc.spans["evidence"]] == [
+        REPORT[s["start"] : s["end"]] for s in evidence
+    ]
+    table = write_csv(tmp_path / "in.csv", [{"text": REPORT}])
+    run("predict", model, table, "--evidence", "--output", tmp_path / "out.jsonl")
+    assert read_jsonl(tmp_path / "out.jsonl")[0]["label_evidence"] == evidence
+
+
+def test_the_report_shows_precision_against_recall_and_the_heaviest_terms(model, tmp_path):
+    run("evaluate", model, DEMO / "clauses.csv", "--report", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "Precision against recall" in page
+    assert (
+        page.index("for cancer") < page.index(">any malignant term") < page.index("for non-cancer")
+    )

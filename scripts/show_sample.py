@@ -1,0 +1,30 @@
+"""Print what the project's pipelines make of a made-up report, and where their reports are.
+
+python -m scripts.show_sample FOLDER
+"""
+
+import sys
+from pathlib import Path
+
+from spacy_kwcls.pipeline.loading import load_model
+
+SAMPLES = {
+    "training/model-best": "Excision, upper outer breast. Diagnosis: lobular carcinoma, grade 2.",
+    "clause-model": "No ascites. Liver lesion, suspicious for hepatocellular carcinoma.",
+}
+
+
+def main(folder: Path) -> None:
+    for model, text in SAMPLES.items():
+        print(f"{folder / model}: {text}")
+        (decisions,) = load_model(folder / model)[1].classify([text], evidence=True)
+        for task, made in decisions.items():
+            words = "; ".join(span["text"] for span in made["evidence"][:3])
+            print(f"  {task}: {made['label']} ({made['confidence']:.2f}), from: {words}")
+    print("Reports:", *sorted(folder.glob("*.html")), sep="\n  ")
+    if folder.name == "synthetic_demo":
+        print("The demo data is synthetic: its scores say nothing about real reports.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

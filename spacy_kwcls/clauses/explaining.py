@@ -1,0 +1,50 @@
+"""What the SVM has learnt, and which words of a clause decided it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from ..terms.concepts import Concept
+from ..terms.linking import Unit
+from ..terms.records import MALIGNANT
+from .reading import Clause
+from .svm import MUST_FLAG, MUST_NOT_FLAG, Scorer
+from .terms import KIND_COUNT, NEGATION, STEM_LENGTH, TERM_SETS
+from .training import Settings
+
+# A word with less than this share of the heaviest one's weight is noise.
+_NEGLIGIBLE = 0.15
+
+
+def unit_credit(
+    clauses: Sequence[Clause], settings: Settings, scorer: Scorer, flagged: bool
+) -> list[tuple[float, Unit]]:
+    """The units that speak for the decision, each with its log odds, the heaviest first."""
+    credited = []
+    for clause in clauses:
+        credit: dict[int, float] = defaultdict(float)
+        for name, index in TERM_SETS[settings.term_set](clause, None):
+            credit[index] += scorer.weights.get(name, 0.0) * (1 if flagged else -1)
+        if settings.ruling([clause]) == (MUST_FLAG if flagged else MUST_NOT_FLAG):
+            # The rule decides whatever the weights say, so what set it off comes first.
+            ruling = max([1.0, *credit.values()])
+            credit |= dict.fromkeys(clause.indices((MALIGNANT,), found=flagged), ruling)
+        credited += [(weight, clause.units[i]) for i, weight in credit.items() if weight > 0]
+    least = _NEGLIGIBLE * max((weight for weight, _ in credited), default=0)
+    return sorted((pair for pair in credited if pair[0] >= least), key=lambda pair: -pair[0])
+
+
+def named_weights(
+    weights: Mapping[str, float], names: Mapping[str, Concept]
+) -> list[tuple[str, float]]:
+    shortest = {names[key].id: key for key in sorted(names, key=len, reverse=True)}
+    named = []
+    for term, weight in weights.items():
+        bare = term.removeprefix(NEGATION)
+        if bare.startswith("#"):
+            shown, weight = f"any {bare[1:]} term", weight * KIND_COUNT
+        elif bare in shortest:
+            shown = f"{shortest[bare]} ({bare})"
+        else:
+            shown = bare + "\u2026" * (len(bare) == STEM_LENGTH)
+        named.append((shown if bare == term else f"negated: {shown}", weight))
+    return sorted(named, key=lambda pair: -pair[1])

@@ -1,0 +1,97 @@
+"""The words behind a code: the network's winning windows, the n-grams and the keyword matches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..compiled import borrowing_cores, kernel
+from ..keywords.matching import FEATURES as MATCH_FEATURES
+from ..models.combiner import prior_weights
+from ..text.words import locate_words
+from .classifier import MAX_SPANS, evidence_span
+from .ensemble import Ensemble, Prediction, Reading
+from .task import columns_of
+
+Array = np.ndarray
+
+MAX_WORDS = 8
+# A span takes in the neighbours that have this share of its peak's credit.
+_SHOULDER = 0.2
+# A span with less than this share of the first one's credit is noise.
+_NEGLIGIBLE = 0.05
+
+
+@borrowing_cores()
+def find_evidence(
+    ensemble: Ensemble,
+    texts: Sequence[str],
+    readings: Sequence[Reading],
+    predictions: Sequence[Prediction],
+) -> list[list[list[dict[str, Any]]]]:
+    """By task and text, the spans that speak most for the predicted class."""
+    network, ngrams, matcher = ensemble.shim.network, ensemble.ngrams, ensemble.matcher
+    batch = network.encode(texts)
+    offsets = [locate_words(text)[1] for text in texts]
+    lengths = np.diff(batch.bounds)
+    windows = network.winning_windows(batch)
+    evidence, first_class = [], 0
+    for t, (task, columns) in enumerate(
+        zip(ensemble.tasks, columns_of(ensemble.tasks), strict=True)
+    ):
+        features, best = readings[t].features, predictions[t].best
+        weights = task.weights or prior_weights(list(features))
+        learnt = (best >= 0) & (best < task.trained)
+        classes = np.where(learnt, best, 0)
+        credit = weights["network"] * network.word_credit(batch, windows, t, classes)
+        if ngrams:
+            credit += weights["ngrams"] * ngrams.word_credit(batch, columns.start + classes)
+        credit *= np.repeat(learnt, lengths)
+        if matcher:
+            chosen = np.arange(len(best)), best
+            names = [
+                n for n in features if n.startswith((*MATCH_FEATURES, "close")) and n != "absence"
+            ]
+            gain = sum(weights[name] * features[name][chosen] for name in names)
+            marks = matcher.matched_words(batch, np.where(best >= 0, first_class + best, -1))
+            credit += marks * np.repeat(np.maximum(gain, 0), lengths)
+        first_class += len(task.labels)
+        evidence.append(
+            [
+                _spans(text, places, credit[start : start + len(places)])
+                for text, places, start in zip(texts, offsets, batch.bounds[:-1], strict=True)
+            ]
+        )
+    return evidence
+
+
+def _spans(text: str, places: Array, credit: Array) -> list[dict[str, Any]]:
+    """Each span's weight is its share of all the credit in the text."""
+    return [
+        evidence_span(text, int(places[first, 0]), int(places[last, 1]), weight)
+        for weight, first, last in sorted(_peaks(np.maximum(credit, 0)), reverse=True)
+    ]
+
+
+@kernel
+def _peaks(credit: Array) -> list[tuple[float, int, int]]:
+    found = [(0.0, 0, 0)][:0]
+    total = credit.sum()
+    while total > 0 and len(found) < MAX_SPANS:
+        first = last = int(credit.argmax())
+        shoulder = credit[first] * _SHOULDER
+        while last - first + 1 < MAX_WORDS:
+            left = credit[first - 1] if first > 0 else 0.0
+            right = credit[last + 1] if last + 1 < len(credit) else 0.0
+            if max(left, right) <= shoulder:
+                break
+            if left > right:
+                first -= 1
+            else:
+                last += 1
+        weight = float(credit[first : last + 1].sum() / total)
+        if len(found) and weight < _NEGLIGIBLE * found[0][0]:
+            break
+        found.append((weight, first, last))
+        credit[first : last + 1] = 0
+    return found
