@@ -42,7 +42,7 @@ METHODS = {
     "default": ("`default`", ""),
     "no-matching": ("`default`, no matching", f"{_CHANNEL}.matching false"),
     "no-ngrams": ("`default`, no n-grams", f"{_CHANNEL}.ngrams false"),
-    "network": ("`default`, network alone", f"{_CHANNEL}.matching false {_CHANNEL}.ngrams false"),
+    "no-swaps": ("`default`, no swaps", "--components.kw_textcat.swaps 0"),
     "no-terms": ("`default`, no terminology", "--keywords npmi"),
     "all-codes": ("`default --all-codes`", "--all-codes"),
 }

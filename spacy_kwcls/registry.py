@@ -21,6 +21,7 @@ from thinc.api import Model, Optimizer
         "alpha": 1.0,
         "keyword_classes": 128,
         "class_weights": None,
+        "swaps": 0,
         "target_accuracy": None,
     },
     default_score_weights={"cats_micro_f": 0.5, "cats_macro_f": 0.5, "cats_likelihood": 0.0},
@@ -33,6 +34,7 @@ def make_kw_textcat(
     alpha: float,
     keyword_classes: int,
     class_weights: float | None,
+    swaps: int,
     target_accuracy: float | None,
 ) -> Any:
     from .pipeline.privacy import save_without_seen_words
@@ -40,7 +42,7 @@ def make_kw_textcat(
     from .pipeline.textcat import KeywordTextCategorizer
 
     save_without_seen_words(nlp)
-    step = KeywordStep(keywords_per_document, alpha, keyword_classes, class_weights)
+    step = KeywordStep(keywords_per_document, alpha, keyword_classes, class_weights, swaps)
     return KeywordTextCategorizer(
         nlp.vocab, model, name, step=step, target_accuracy=target_accuracy
     )

@@ -1,18 +1,22 @@
 """Labels as people type them, to classes."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
 _TOPOGRAPHY = re.compile(r"c ?([0-8]\d)(?:[.,]?(\d))?", re.ASCII)
 _MORPHOLOGY = re.compile(r"(?:m-?)?([89]\d{3})(?: ?/? ?([012369]))?", re.ASCII)
+# A morphology code that a spreadsheet took for a number: 8,140, 8140,00 or 8.140E+03.
+_FORMATTED = re.compile(r"([89]\d?)[ ,.]?(\d{3})(?:[.,]0+|0*e\+0?[34])?", re.ASCII)
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+_CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
+_MISSING = {"", "na", "n/a", "nan", "null"}
 
 
 def is_missing(label: str) -> bool:
-    return label.strip().casefold() in _MISSING
+    return label.strip().casefold() in _MISSING or bool(_CELL_ERROR.fullmatch(label.strip()))
 
 
 def _plain(label: str) -> str:
@@ -23,7 +27,9 @@ def _plain(label: str) -> str:
 
 def icdo_code(label: str) -> str | None:
     """`C34`, `C34.1`, `8140` or `8140/3`, if `label` is a spelling of such a code."""
-    label = _plain(label).casefold()
+    label = unicodedata.normalize("NFKC", " ".join(label.split())).casefold()
+    if match := _FORMATTED.fullmatch(label):
+        label = "".join(filter(None, match.groups()))
     if match := _TOPOGRAPHY.fullmatch(label):
         return "C" + ".".join(filter(None, match.groups()))
     if match := _MORPHOLOGY.fullmatch(label):

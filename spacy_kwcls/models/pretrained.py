@@ -14,7 +14,7 @@ from .cnn import EMBEDDING_DEVIATION
 Array = np.ndarray
 
 # Vectors gain little from more text than this, and are trained further anyway.
-MAX_WORD2VEC_REPORTS = 20_000
+MAX_WORD2VEC_REPORTS = 10_000
 _GENSIM_SENTENCE_LIMIT = 10_000
 
 

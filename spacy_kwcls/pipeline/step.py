@@ -7,6 +7,7 @@ from scipy.special import log_softmax
 
 from ..errors import InputError
 from ..keywords.sampling import class_weights, sample_documents
+from ..keywords.swapping import swap_names
 from ..text.vocabulary import WordBatch
 from ..text.words import Text
 from .ensemble import Ensemble
@@ -23,7 +24,12 @@ class KeywordStep:
     """
 
     def __init__(
-        self, keywords_per_document: int, alpha: float, keyword_classes: int, mu: float | None
+        self,
+        keywords_per_document: int,
+        alpha: float,
+        keyword_classes: int,
+        mu: float | None,
+        swaps: int,
     ) -> None:
         if min(keywords_per_document, keyword_classes) < 1 or alpha < 0:
             raise InputError(
@@ -35,8 +41,10 @@ class KeywordStep:
         self.alpha = alpha
         self.keyword_classes = keyword_classes
         self.mu = mu
+        self.swaps = swaps
         self.rng = np.random.default_rng(0)
-        self._reports = 0
+        self._texts: list[Text] = []
+        self._gold: list[Array] = []
         self._dropout = self._top_rate = 0.0
 
     def add_reports(
@@ -50,20 +58,23 @@ class KeywordStep:
         if ensemble.ngrams:
             signs = [_signs(task, gold[:, t]) for t, task in enumerate(ensemble.tasks)]
             ensemble.ngrams.add_batch(batch, np.concatenate(signs, axis=1))
-        self._reports += len(texts)
+        self._texts += texts
+        self._gold += list(gold)
         self._dropout = dropout
         return self._backpropagate(ensemble, batch, gold, weights) / len(texts)
 
     def finish(self, ensemble: Ensemble, learn_rate: float) -> None:
-        if not self._reports:
+        reports, classes, self._texts, self._gold = self._texts, np.array(self._gold), [], []
+        if not reports:
             return
-        ensemble.shim.scale_gradient(1 / self._reports)
-        self._reports = 0
+        ensemble.shim.scale_gradient(1 / len(reports))
         if ensemble.ngrams and learn_rate:
             # The n-grams have a rate of their own, but follow the optimiser's schedule.
             self._top_rate = max(self._top_rate, learn_rate)
             ensemble.ngrams.step(learn_rate / self._top_rate)
         texts, gold = self.keyword_documents(ensemble.tasks)
+        swapped, swapped_gold = self._swapped_reports(ensemble, reports, classes)
+        texts, gold = texts + swapped, np.concatenate([gold, swapped_gold])
         if texts and self.alpha:
             weights = self.alpha / np.maximum((gold >= 0).sum(axis=0), 1) * np.ones(gold.shape)
             self._backpropagate(ensemble, ensemble.shim.network.encode(texts), gold, weights)
@@ -80,6 +91,29 @@ class KeywordStep:
             texts += documents
             gold.append(np.where(np.arange(len(tasks)) == t, classes[:, None], -1))
         return texts, np.concatenate(gold)
+
+    def _swapped_reports(
+        self, ensemble: Ensemble, reports: list[Text], gold: Array
+    ) -> tuple[list[str], Array]:
+        """Histology alone is swapped: a site shows in far more of a report than its name."""
+        levels = {task.level: t for t, task in enumerate(ensemble.tasks)}
+        site = levels.get("site", levels.get("subsite"))
+        t = levels.get("histology", levels.get("morphology"))
+        together = ensemble.together.get(f"{site},{t}")
+        if not self.swaps or t is None or together is None:
+            return [], gold[:0]
+        texts, classes = swap_names(
+            [report if isinstance(report, str) else report.text for report in reports],
+            gold[:, t],
+            gold[:, site],
+            ensemble.tasks[t].names,
+            together,
+            count=self.swaps,
+            rng=self.rng,
+        )
+        swapped = np.full((len(texts), len(ensemble.tasks)), -1)
+        swapped[:, t] = classes
+        return texts, swapped
 
     def _backpropagate(
         self, ensemble: Ensemble, batch: WordBatch, gold: Array, weights: Array

@@ -69,6 +69,11 @@ class Task:
         return [[keyword.phrase for keyword in own] for own in self.keywords]
 
     @cached_property
+    def names(self) -> list[list[str]]:
+        """The phrases that name each class, which those from NPMI need not."""
+        return [[k.phrase for k in own if k.source != "npmi"] for own in self.keywords]
+
+    @cached_property
     def _indices(self) -> dict[str, int]:
         return {label_key(label): index for index, label in enumerate(self.labels)}
 
