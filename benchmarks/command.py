@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 
-def kwcls(*arguments: object) -> None:
+def kwcls(*arguments: object, one_thread: bool = True) -> None:
     command = [sys.executable, "-m", "spacy_kwcls", *map(str, arguments)]
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
-    done = subprocess.run(command, env=one_thread, capture_output=True, text=True)
+    environment = os.environ | ({"OMP_NUM_THREADS": "1"} if one_thread else {})
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr)

@@ -8,11 +8,9 @@ DATA holds `tcga/` and `terms/`. Run it on an otherwise idle machine.
 import argparse
 import io
 import json
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -29,7 +27,8 @@ from spacy_kwcls.pipeline.loading import load_model
 from spacy_kwcls.presets import presets
 from spacy_kwcls.terms.terminology import build_terminology
 
-from . import plain_cnn
+from . import plain_cnn, tcga
+from .command import kwcls
 
 FILE_REPORTS = 40_000
 EPOCHS = 5
@@ -71,9 +70,16 @@ def file_seconds(model: Path, texts: list[str], folder: Path) -> float:
     table = folder / "reports.jsonl"
     with table.open("w") as file:
         file.writelines(json.dumps({"text": t}) + "\n" for t in islice(cycle(texts), FILE_REPORTS))
-    command = [sys.executable, "-m", "spacy_kwcls", "predict", str(model), str(table)]
-    command += ["--output", str(folder / "codes.csv")]
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+    output = folder / "codes.csv"
+    return seconds(lambda: kwcls("predict", model, table, "--output", output, one_thread=False))
+
+
+def training_seconds(
+    data: Path, terms: Path, model: Path, tasks: Sequence[str], preset: str
+) -> float:
+    options = [f"--dev={data / 'tcga/dev.jsonl.gz'}", f"--terms={terms}", f"--preset={preset}"]
+    options += [f"--output={model}", "--group=id", *(f"--label={task}" for task in tasks)]
+    return seconds(lambda: kwcls("train", data / "tcga/train.jsonl.gz", *options, one_thread=False))
 
 
 def main() -> None:
@@ -102,14 +108,33 @@ def main() -> None:
         piped = fresh_seconds(model, dev, lambda nlp: [doc.cats for doc in nlp.pipe(test)])
         single = fresh_seconds(model, dev, lambda nlp: [nlp(text).cats for text in test])
         whole_file = file_seconds(model, test, folder)
+        three_tasks = folder / "default"
+        default_training = training_seconds(
+            data, folder / "terms", three_tasks, tcga.TASKS, "default"
+        )
+        cnn_training = training_seconds(
+            data, folder / "terms", folder / "cnn", ["histology"], "cnn"
+        )
+        default_piped = fresh_seconds(
+            three_tasks, dev, lambda nlp: [doc.cats for doc in nlp.pipe(test)]
+        )
+        default_file = file_seconds(three_tasks, test, folder)
     print("| Work | Reports/s | Plain CNN | Ratio |\n| --- | --- | --- | --- |")
     for name, ours, baseline in [
         ("A training epoch of `paper`", len(training) / epoch, plain_training),
         ("`nlp.pipe`", len(test) / piped, plain_prediction),
         ("`nlp(text)`", len(test) / single, plain_prediction),
         (f"`kwcls predict`, {FILE_REPORTS:,} reports", FILE_REPORTS / whole_file, plain_prediction),
+        ("`default`, three tasks, `nlp.pipe`", len(test) / default_piped, plain_prediction / 3),
+        (
+            "`default`, three tasks, `kwcls predict`",
+            FILE_REPORTS / default_file,
+            plain_prediction / 3,
+        ),
     ]:
         print(f"| {name} | {ours:,.0f} | {baseline:,.0f} | {ours / baseline:.1f}x |")
+    print(f"\n`kwcls train --preset cnn`: {cnn_training:.0f} s")
+    print(f"`kwcls train`, three tasks: {default_training:.0f} s")
 
 
 if __name__ == "__main__":

@@ -171,6 +171,7 @@ def make_calibrator() -> Callable[[Language], Language]:
 
 @registry.misc("spacy_kwcls.checkpoints.v1")
 def make_checkpoints(every: int, last_step: int, each_epoch: bool) -> int:
+    """`each_epoch` tells the planner, should this config be used again, to count `every` anew."""
     from .pipeline.schedule import Checkpoints
 
     return Checkpoints(every, last_step)

@@ -55,6 +55,15 @@ def units_of(reports: Sequence[StoredReport]) -> np.ndarray:
     return connected_components(graph, directed=False)[1]
 
 
+def patients_of(reports: Sequence[StoredReport]) -> np.ndarray:
+    """A number for each patient, or for each distinct text where a row names none.
+
+    Unlike in `units_of`, a stock sentence such as "No ascites." does not tie patients together.
+    """
+    numbers: dict[str | bytes, int] = {}
+    return np.array([numbers.setdefault(r.group or r.fingerprint, len(numbers)) for r in reports])
+
+
 def count_overlap(train: Sequence[StoredReport], dev: Sequence[StoredReport]) -> int:
     """How many dev reports share their patient or their text with a training report."""
     ties = {tie for report in train for tie in (report.group, report.fingerprint) if tie}

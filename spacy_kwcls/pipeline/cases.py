@@ -51,7 +51,8 @@ def classify_cases(
 
 def _by_report(spans: list[dict[str, Any]], parts: list[tuple[str, str]]) -> list[dict[str, Any]]:
     """Spans of the joined text as spans of its reports. One that runs over two is divided."""
-    found, offset = [], 0
+    found: list[dict[str, Any]] = []
+    offset = 0
     for text, name in parts:
         for span in spans:
             start, end = max(span["start"] - offset, 0), min(span["end"] - offset, len(text))
