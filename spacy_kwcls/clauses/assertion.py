@@ -21,6 +21,9 @@ FAMILY, REQUESTED = "family", "requested"
 NOT_FOUND = (NEGATED, FAMILY, REQUESTED)
 
 _END, _ANY = "$", "_"
+# In words. It keeps the time linear in a report with no full stops.
+_MAX_REACH = 60
+_NUMBER_SIGN = re.compile(r"\. ?\d")
 _MARKS = re.compile(r"[,:()?]|(?<=\w)-(?=free\b)", re.IGNORECASE)
 
 
@@ -36,15 +39,19 @@ _SKIPPED = _words(
 )
 _VERBS = _words(
     "is are was were has have had shows show showed reveals revealed demonstrates demonstrated "
-    "appears appear remains remain persists persist measures does did"
+    "appears appear remains remain persists persist measures does did represents represent reflects"
 )
 # These open a new finding, and not the next item of a negated list.
 _OPENERS = _words(
-    "a an the there this he she stable unchanged persistent multiple several numerous"
+    "a an the there this he she stable unchanged persistent multiple several numerous "
+    "new large extensive history hx"
 )
 _JOINS = _words("and or nor")
-_PREPOSITIONS = _words("in of at within with involving")
+_PREPOSITIONS = _words("in of at on within with involving")
+_EARLIER = _words("prior previous previously earlier before")
+_LEADS_ON = _words("of for out following include including")
 _SIGNS = _words("evidence finding findings feature features sign signs anything")
+_FOR_SIGNS = _SIGNS | _words("suspicious concerning worrisome positive typical specific criteria")
 
 
 class Assertion(NamedTuple):
@@ -89,17 +96,22 @@ class Asserter:
         return Asserter, (self.cues,)
 
     def __call__(self, text: str, units: Sequence[Unit], start: int, end: int) -> list[Assertion]:
-        """The assertion of each of the units of the clause `text[start:end]`."""
+        """The assertion of each unit of the clause `text[start:end]`, then that at its end."""
         tokens = [
             (unit.start, unit.end, unit.words[0] if len(unit.words) == 1 else _ANY, i)
             for i, unit in enumerate(units)
         ]
         tokens += [(*mark.span(), mark[0], -1) for mark in _MARKS.finditer(text, start, end)]
-        tokens = [*sorted(tokens), (end, end, _END, -1)]
-        kept = [token for token in tokens if token[2] not in _SKIPPED]
+        tokens = [*sorted(tokens), (end, end, _END, len(units))]
+        kept = [
+            token
+            for token in tokens
+            if token[2] not in _SKIPPED
+            and not (token[2] == "no" and _NUMBER_SIGN.match(text, token[1]))
+        ]
         words = _disambiguate([token[2] for token in kept])
         before, after, stops = self._find(words)
-        assertions = [_UNDECIDED] * len(units)
+        assertions = [_UNDECIDED] * (len(units) + 1)
         if before or after:
             for token, cue in zip(kept, _decide(words, before, after, stops), strict=True):
                 if cue and token[3] >= 0:
@@ -165,7 +177,9 @@ def _decide(
     decided = _look_forward(words, before, stops | hard)
     reach = 0
     for cue in sorted(after):
-        i = cue.start - 1
+        if cue.status == NEGATED and _of_the_past(cue, words):
+            continue
+        i, reach = cue.start - 1, max(reach, cue.start - _MAX_REACH)
         # Marks and verbs next to the cue belong to it: "Metastasis, which is not seen".
         while i >= reach and (words[i] in _VERBS or words[i] in (",", ":", "(", "but", "which")):
             i -= 1
@@ -179,6 +193,14 @@ def _decide(
             i -= 1
         reach = cue.end if cue.status != UNCERTAIN else reach
     return decided
+
+
+def _of_the_past(cue: _Cue, words: list[str]) -> bool:
+    """Whether it denies an earlier finding only: "metastases, not seen on the prior study"."""
+    following = words[cue.end : cue.end + 4]
+    if following[:1] in (["on"], ["in"], ["at"]):
+        following = [word for word in following[1:] if word not in ("the", "a", "most", "recent")]
+    return cue.phrase.startswith(("not", "was", "were")) and not _EARLIER.isdisjoint(following[:1])
 
 
 def _look_forward(words: list[str], cues: list[_Cue], stops: set[int]) -> list[_Cue | None]:
@@ -195,6 +217,10 @@ def _look_forward(words: list[str], cues: list[_Cue], stops: set[int]) -> list[_
             current = outside.pop()
         elif i in stops and current and current.end < i and current.status != FAMILY:
             current = None
+        elif (
+            word == "for" and current and current.phrase == "not" and words[i - 1] not in _FOR_SIGNS
+        ):
+            current = None  # "Did not tolerate chemotherapy for lymphoma."
         decided.append(current)
     return decided
 
@@ -232,7 +258,7 @@ def _breaks(words: list[str]) -> tuple[set[int], set[int]]:
             continue
         described = len(following) > 3 and not _PREPOSITIONS.isdisjoint(following)
         if (
-            words[i] == ":"
+            (words[i] == ":" and words[i - 1] not in _LEADS_ON)
             or (had_verb and not _VERBS.isdisjoint(following))
             or (i > last_or and (following[0] in _OPENERS or following[0].isdigit()))
             or (words[i] == "," and i > last_join and described)

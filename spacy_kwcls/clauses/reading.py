@@ -64,11 +64,18 @@ class ClauseReader:
         units = _with_mentions(self.linker.units(text), mentions)
         starts = [unit.start for unit in units]
         clauses, taken = [], 0
-        for start, end, section, heading in split_clauses(text):
+        lead_in = None
+        for start, end, section, heading, listed in split_clauses(text):
             first, taken = max(bisect_left(starts, start), taken), bisect_left(starts, end)
             own = units[first:taken]
-            assertions = self.asserter(text, own, start, end)
-            if section.startswith(("family", "fh")):
+            *assertions, last = self.asserter(text, own, start, end)
+            if lead_in and listed:
+                assertions = [found if found.cue else lead_in for found in assertions]
+            else:
+                # As in "No evidence of:" above a list.
+                lead_in = last if text[end - 1] == ":" and last.cue else None
+            own_history = any(unit.words == ("personal",) for unit in own)
+            if section.startswith(("family", "fh")) and not own_history:
                 assertions = [Assertion(FAMILY, heading)] * len(own)
             clauses.append(Clause(start, end, own, assertions))
         return clauses

@@ -1,5 +1,6 @@
 """Splitting a radiology report into clauses."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -30,6 +31,7 @@ _SECTION = re.compile(rf"({_SECTIONS})(?:[ \t]*:|[ \t\r]*(?=\n|$))", re.IGNORECA
 _INLINE_SECTION = re.compile(rf"(?<!\S)(?:{_SECTIONS.upper().replace('W+', 'w+')})[ \t]*:")
 _HEADING = re.compile(r"[A-Za-z][A-Za-z /-]{1,40}:(?!\d)")
 _MARKER = re.compile(r"(?:\(?\d{1,2}[.)]|\(?[A-Za-z]\)|[-*\u2022])(?:\s+|(?=[A-Za-z]{2})|$)")
+_NUMBERED = re.compile(r"(?:^|\n)\d{1,2}\. +$")
 _LEADING = re.compile(r"[\s,.;:]*")
 _STOP = re.compile(r"[.!?](?:[\"')\]]{0,3}(?=[\s,]|$)|(?<=[a-z]{2}\.)(?=[A-Z][a-z]))")
 # "but" stays inside a clause where what follows has no subject of its own.
@@ -41,6 +43,7 @@ _NEXT_WORD = re.compile(r"\s{0,200}(\w*)")
 _WORD = re.compile(r"[^\W_]")
 _PARAGRAPH = re.compile(r"(?:^[^\S\n]*+\S.*\n?)+", re.MULTILINE)
 _STOP_WITHIN_LINE = re.compile(r"[A-Za-z]{3}\. +[A-Za-z]")
+_OPEN_END = re.compile(r"[,:/(]$|\w-$")
 _FULL = 0.92
 
 
@@ -51,6 +54,8 @@ class Piece(NamedTuple):
     """The heading that it stands under, in lower case, or empty."""
     heading: tuple[int, int] | None
     """Where that heading is."""
+    listed: bool
+    """Whether it is an item of a list."""
 
 
 def split_clauses(text: str) -> list[Piece]:
@@ -60,19 +65,28 @@ def split_clauses(text: str) -> list[Piece]:
     cuts |= {match.start() for match in _INLINE_SECTION.finditer(text)}
     pieces: list[Piece] = []
     section, place, previous_end = "", None, 0
+    # A section ends at a blank line once it has begun, and at a line's end if it began mid-line.
+    breaks_to_end = math.inf
     for start, end in pairwise(sorted(cuts)):
         start = _skip(_LEADING, text, start, end)
-        if text.count("\n", previous_end, start) > 1 and pieces and pieces[-1].section == section:
-            section, place = "", None
+        if start == end:
+            continue
+        if text.count("\n", previous_end, start) >= breaks_to_end:
+            section, place, breaks_to_end = "", None, math.inf
         if heading := _SECTION.match(text, start, end):
             section, place = heading[1].lower(), heading.span(1)
             start = _skip(_LEADING, text, heading.end(), end)
+            breaks_to_end = 1 if start < end else math.inf
         elif (other := _HEADING.match(text, start, end)) and other[0].isupper():
             section, place = other[0][:-1].lower(), other.span()
-        start = _skip(_MARKER, text, start, end)
+        marked, start = start, _skip(_MARKER, text, start, end)
         previous_end = end = start + len(text[start:end].rstrip(" \t\r\n;,"))
         if _WORD.search(text, start, end):
-            pieces.append(Piece(start, end, section, place))
+            listed = marked < start or (
+                marked > 0 and bool(_NUMBERED.search(text, max(marked - 6, 0), marked))
+            )
+            pieces.append(Piece(start, end, section, place, listed))
+            breaks_to_end = min(breaks_to_end, 2)
     return pieces
 
 
@@ -123,7 +137,9 @@ def _line_ends(text: str) -> Iterator[int]:
             position += len(lines[i])
             if not _runs_on(tidy[i], tidy[i + 1], fill, layout):
                 yield position
-        yield paragraph.end()
+        # In double-spaced text, a sentence runs on over a blank line.
+        if not _dangles(tidy[-1]) or tidy[-1].endswith(":"):
+            yield paragraph.end()
 
 
 class _Layout(NamedTuple):
@@ -142,14 +158,19 @@ def _runs_on(line: str, following: str, fill: float, layout: _Layout) -> bool:
         return False
     if _HEADING.match(following) or _SECTION.fullmatch(following):
         return False
-    last, first = line.rsplit(maxsplit=1)[-1], following.split(maxsplit=1)[0]
-    # "Ascites: no" and "Hepatitis A" end on words that otherwise dangle.
-    answer = last == "A" or line.endswith((f": {last}", f"- {last}"))
-    if line[-1] in ",:-/(" or (last.lower() in _DANGLING and not answer):
+    if _dangles(line):
         return True
+    first = following.split(maxsplit=1)[0]
     if first.istitle() and first[0].isalpha():
         return wrapped and layout.flowing
     if first.lower() in _CONTINUING or following.lower().startswith("cannot be "):
         return True
     # Lines of proportional type differ in length, so a small first letter needs a less full line.
     return wrapped or (layout.has_capitals and first[0].islower() and fill > 0.7)
+
+
+def _dangles(line: str) -> bool:
+    last = "".join(line.split()[-1:])
+    # "Ascites: no" and "Hepatitis A" end on words that otherwise dangle.
+    answer = last == "A" or line.endswith((f": {last}", f"- {last}"))
+    return bool(_OPEN_END.search(line[-2:])) or (last.lower() in _DANGLING and not answer)

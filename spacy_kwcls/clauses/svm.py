@@ -22,6 +22,8 @@ FOLDS = 5
 MIN_PER_CLASS = 3
 # What the malignancy rule says of a clause.
 MUST_NOT_FLAG, UNRULED, MUST_FLAG = -1, 0, 1
+# A clause that the rule flags is at least more likely cancer than not.
+_RULED = 0.51
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Scorer:
         log_odds = self.bias + sum(self.weights.get(term, 0.0) for term in terms)
         probability = 0.5 + math.tanh(log_odds / 2) / 2
         if ruling == MUST_FLAG:
-            return max(probability, self.threshold)
+            return max(probability, self.threshold, _RULED)
         return min(probability, 0.99 * self.threshold) if ruling == MUST_NOT_FLAG else probability
 
 

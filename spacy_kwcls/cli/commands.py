@@ -11,7 +11,7 @@ from confection import ConfigValidationError
 from tqdm import tqdm
 
 from ..corpus.predictions import check_suffix, write_records
-from ..corpus.reports import Columns, Report, read_reports
+from ..corpus.reports import Columns, Report, holds_docs, read_reports
 from ..corpus.store import store_reports, tasks_of
 from ..errors import InputError
 from ..evaluation.bigrams import probe, shareable_pairs
@@ -59,10 +59,8 @@ def train(args: Namespace) -> None:
         train_model(config, overrides, args.output, resume=args.resume)
     except ConfigValidationError as error:
         raise InputError(f"The config is not valid. {str(error).strip()}") from None
-    nlp, classifier = load_model(args.output)
-    micro, macro = (100 * nlp.meta["performance"].get(f"cats_{k}_f", 0) for k in ("micro", "macro"))
-    print(f"Wrote {args.output} (held-out micro F1 {micro:.1f}, macro F1 {macro:.1f})")
-    for line in threshold_summary(classifier.tasks):
+    print(f"Wrote {args.output}")
+    for line in threshold_summary(load_model(args.output)[1].tasks):
         print(line)
 
 
@@ -74,6 +72,8 @@ def predict(args: Namespace) -> None:
         _report_classifier(classifier, "--case" if args.case else "--top")
     columns = Columns(text=tuple(args.text or classifier.text_columns), id=args.id, group=args.case)
     reports = _progress(read_reports(args.table, columns))
+    if args.case and holds_docs(args.table):
+        raise InputError("--case needs a table: a .spacy file has no columns.")
     extras = Extras(args.top, args.evidence)
     if args.case:
         results = classify_cases(classifier, reports, extras)
@@ -100,6 +100,8 @@ def calibrate(args: Namespace) -> None:
     nlp, loaded = load_model(args.model)
     classifier = _report_classifier(loaded, "calibrate")
     reports = store_reports(_labelled(args, classifier), args.table)
+    for task in classifier.tasks:
+        task.check_labels([r.labels[task.name] for r in reports if task.name in r.labels])
     labelled = tasks_of(reports, (), args.table)
     target = args.target_accuracy or classifier.tasks[0].acceptance.target or DEFAULT_TARGET
     fit_thresholds(classifier.ensemble, reports, target)
@@ -118,7 +120,9 @@ def evaluate(args: Namespace) -> None:
     from ..evaluation.report import Model, check_baseline, render_report
 
     for output in filter(None, [args.output, args.report]):
-        check_output(output, [args.table])
+        check_output(output, [args.table, *args.model.rglob("*")])
+    if args.report and args.report == args.output:
+        raise InputError("--output and --report name the same file.")
     if args.errors and not args.report:
         raise InputError("--errors needs --report.")
     folders = [folder for folder in (args.model, args.baseline) if folder]

@@ -75,6 +75,11 @@ def gold_labels(doc: Doc) -> dict[str, str]:
     cats = [cat for cat, value in doc.cats.items() if value >= 0.5]
     if tasks is not None and len(tasks) == 1:
         pairs = [(tasks[0], cat) for cat in cats]
+    elif tasks:
+        owners = (
+            max((t for t in tasks if cat.startswith(f"{t}:")), key=len, default="") for cat in cats
+        )
+        pairs = [(task, cat[len(task) + 1 :]) for task, cat in zip(owners, cats, strict=True)]
     elif all(":" in cat for cat in doc.cats):
         pairs = [(task, label) for task, _, label in (cat.partition(":") for cat in cats)]
     else:
@@ -118,13 +123,18 @@ def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
         yield Report(
             row=number,
             id=cells.get(columns.id or "id", str(position)).strip(),
-            text="\n".join(cells[name] for name in columns.text),
+            text="\n".join(_filled(cells[name]) for name in columns.text),
             labels={
                 task: cells[task] for task in columns.labels if not is_missing(cells.get(task, ""))
             },
-            group=(cells[columns.group].strip() or None) if columns.group else None,
+            group=(_filled(cells[columns.group]).strip() or None) if columns.group else None,
             text_columns=columns.text,
         )
+
+
+def _filled(cell: str) -> str:
+    """Databases write an empty cell as NULL or the like."""
+    return "" if len(cell) < 12 and is_missing(cell) else cell
 
 
 def _read_docs(path: Path, tasks: Sequence[str]) -> Iterator[Report]:

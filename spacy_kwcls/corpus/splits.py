@@ -1,5 +1,6 @@
 """Splitting reports so that no patient and no repeated report lies on both sides."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,6 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from ..errors import InputError
 from .labels import label_key
 from .store import StoredReport
+
+logger = logging.getLogger(__name__)
 
 
 def split_off(
@@ -31,37 +34,37 @@ def split_off(
             left.subtract(classes)
             held.add(unit)
             size += len(members[unit])
-    if not held:
+    sides: tuple[list[StoredReport], list[StoredReport]] = [], []
+    for unit, report in zip(units.tolist(), reports, strict=True):
+        sides[unit in held].append(report)
+    seen = {report.fingerprint for report in sides[0]}
+    unseen = [report for report in sides[1] if report.fingerprint not in seen]
+    if repeats := len(sides[1]) - len(unseen):
+        logger.warning("Left out %s held-out rows whose text is also in training.", f"{repeats:,}")
+    if not unseen:
         raise InputError(
             "There are too few patients or distinct reports to hold any out. "
             "Add reports, check --group, or give a dev set with --dev."
         )
-    sides: tuple[list[StoredReport], list[StoredReport]] = [], []
-    for unit, report in zip(units.tolist(), reports, strict=True):
-        sides[unit in held].append(report)
-    return sides
+    return sides[0], unseen
 
 
 def units_of(reports: Sequence[StoredReport]) -> np.ndarray:
-    """A number for each report, shared by all that a patient or an identical text ties together."""
+    """A number for each report, shared by all that a patient or an identical text ties together.
+
+    A stock text such as "No ascites." would tie all patients together, so it ties none.
+    """
+    patients = Counter(text for text, _ in {(r.fingerprint, r.group) for r in reports if r.group})
     first: dict[str | bytes, int] = {}
     ties = [
         (i, first.setdefault(tie, i))
         for i, report in enumerate(reports)
         for tie in (report.group, report.fingerprint)
         if tie
+        and not (tie == report.fingerprint and report.group and patients[report.fingerprint] > 2)
     ]
     graph = coo_array((np.ones(len(ties)), tuple(np.array(ties).T)), shape=(len(reports),) * 2)
     return connected_components(graph, directed=False)[1]
-
-
-def patients_of(reports: Sequence[StoredReport]) -> np.ndarray:
-    """A number for each patient, or for each distinct text where a row names none.
-
-    Unlike in `units_of`, a stock sentence such as "No ascites." does not tie patients together.
-    """
-    numbers: dict[str | bytes, int] = {}
-    return np.array([numbers.setdefault(r.group or r.fingerprint, len(numbers)) for r in reports])
 
 
 def count_overlap(train: Sequence[StoredReport], dev: Sequence[StoredReport]) -> int:

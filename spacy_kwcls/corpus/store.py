@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import sys
 import tempfile
 import threading
@@ -93,7 +94,7 @@ def store_reports(
                 report.row,
                 report.id,
                 shared_labels.setdefault(tuple(report.labels.items()), report.labels),
-                report.group and sys.intern(report.group.casefold()),
+                report.group and _patient(report.group),
                 report.text_columns,
                 len(words),
                 hashlib.blake2b(b" ".join(words), digest_size=12).digest(),
@@ -119,6 +120,12 @@ def tasks_of(
     if not found:
         raise InputError(f"{source} has no report with both text and a label.")
     return list(expected or found)
+
+
+def _patient(name: str) -> str:
+    """One spelling, since 0012345 and 12345.0 must not count as two patients."""
+    number = re.fullmatch(r"0*(\d+)(?:\.0+)?", name)
+    return sys.intern(number[1] if number else name.casefold())
 
 
 def _check_limits(report: Report, source: Path | str) -> None:

@@ -81,7 +81,11 @@ def open_text(path: Path, encoding: str = "utf-8-sig") -> Iterator[IO[str]]:
         binary: Any
         if path.suffix.lower() == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
-            names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+            names = [
+                name
+                for name in archive.namelist()
+                if not name.startswith("__MACOSX") and name[-1] != "/"
+            ]
             if len(names) != 1:
                 raise InputError(f"{path} holds {len(names)} files. Unzip it and name one.")
             binary = archive.open(names[0])
@@ -98,6 +102,8 @@ def column_key(name: object) -> str:
 def _as_text(value: object) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode()
     if isinstance(value, float):
         return "" if value != value else str(int(value) if value.is_integer() else value)
     return "" if value is None else str(value)
@@ -127,9 +133,11 @@ class _Columns:
     def require(self, header: Sequence[object], *, surely_names: bool = False) -> dict[str, int]:
         positions = self.locate(header)
         if missing := [name for name in self.required if name not in positions]:
-            # A row with no known name in it may be a report, and must not be shown.
+            # A row with no required name in it may be a report, and must not be shown.
             names = [_as_text(cell).strip() for cell in header]
-            if (positions or surely_names) and all(len(name) < 60 for name in names):
+            if (len(missing) < len(self.required) or surely_names) and all(
+                len(name) < 60 for name in names
+            ):
                 advice = f"Its columns are: {', '.join(filter(None, names[:40]))}."
             else:
                 advice = f"Check the name, and that a header is in the first {HEADER_ROWS} rows."
@@ -144,14 +152,17 @@ def _read_delimited(path: Path, columns: _Columns, encoding: str) -> Records:
         if not any(line.strip() for line in top):
             raise InputError(f"{path} is empty.")
         candidates = [
-            (index, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-            for index, line in enumerate(top)
+            (index, separator, reader.line_num, next_row)
+            for index in range(len(top))
             for separator in _SEPARATORS
+            # A header's cell may hold a line break, so each try reads on from its line.
+            for reader in [csv.reader(top[index:], delimiter=separator, skipinitialspace=True)]
+            for next_row in islice(reader, 1)
         ]
-        index, separator, header = max(candidates, key=lambda found: columns.rank(found[2]))
+        index, separator, height, header = max(candidates, key=lambda found: columns.rank(found[3]))
         if len(header) == 1 and ".tsv" in path.name.lower():
             separator = "\t"
-        lines = chain(top[index + 1 :], file)
+        lines = chain(top[index + height :], file)
         spaced = f"{separator} " in top[index]
         # Strict, or one unclosed quote would swallow the rows after it.
         reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
@@ -187,6 +198,7 @@ def _under_header(
 
 def _read_workbook(path: Path, columns: _Columns) -> Records:
     import openpyxl
+    from openpyxl.utils.escape import unescape
 
     with path.open("rb") as file:
         try:
@@ -202,7 +214,8 @@ def _read_workbook(path: Path, columns: _Columns) -> Records:
         if len(names := [sheet.title for sheet, _, row in headers if columns.rank(row)[0]]) > 1:
             raise InputError(f"{path}: sheets {', '.join(names)} all fit. Save one on its own.")
         sheet, number, header = max(headers, key=lambda found: columns.rank(found[2]))
-        yield from _under_header(islice(enumerate(sheet.values, 1), number, None), header, columns)
+        rows = ([unescape(c) if isinstance(c, str) else c for c in row] for row in sheet.values)
+        yield from _under_header(islice(enumerate(rows, 1), number, None), list(header), columns)
 
 
 def _read_parquet(path: Path, columns: _Columns) -> Records:

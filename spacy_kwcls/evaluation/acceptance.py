@@ -87,7 +87,7 @@ def lowest_threshold(confidence: Array, right: Array, target: float) -> float | 
 def _why_none(right: Array, target: float) -> str:
     needed = math.ceil(math.log(1 - ASSURANCE) / math.log(target)) - 1
     if len(right) < 2 * needed:
-        reason = f"that takes {needed} right codes in a row, and there are only {len(right)} in all"
+        reason = f"the {needed} surest codes must all be right, out of only {len(right)} in all"
     else:
         reason = f"even the most confident of the {len(right):,} are wrong too often"
     return (

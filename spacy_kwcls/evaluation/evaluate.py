@@ -38,6 +38,8 @@ def collect_outcomes(classifier: Classifier, reports: Iterable[Report]) -> dict[
                         report.row,
                     )
                 )
+    for task in classifier.tasks:
+        task.check_labels([one.gold for one in outcomes[task.name]])
     if not any(outcomes.values()):
         raise InputError(f"No row has a label for {' or '.join(map(repr, outcomes))}.")
     return {name: own for name, own in outcomes.items() if own}

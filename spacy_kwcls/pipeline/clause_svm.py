@@ -18,7 +18,7 @@ from ..clauses.mentions import MentionModel, entity_mentions, link_to_umls
 from ..clauses.reading import Clause, ClauseReader, Mention
 from ..clauses.svm import Rows, Scorer, fit_scorer
 from ..clauses.training import Settings, choose_positive, read_captions
-from ..corpus.splits import patients_of
+from ..corpus.splits import units_of
 from ..corpus.store import Texts, tasks_of
 from ..errors import InputError
 from ..evaluation.metrics import f1_scores
@@ -163,7 +163,7 @@ class ClauseClassifier(Classifier):
             settings.recipe(list(map(self.read, caption_texts)), training_seed(nlp)),
             Rows(term_lists, np.array(gold) == self.positive),
             np.array(rulings),
-            patients_of(reports),
+            units_of(reports),
             settings.recall_target,
         )
         self.cross_validated = f1_scores(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -68,6 +69,10 @@ class ReportExample(Example):
         return annotate(doc, self.report, self.corpus.tasks)
 
     predicted, reference = x, y
+
+    @property
+    def alignment(self) -> Any:
+        return Example(self.x, self.y).alignment
 
 
 @dataclass(frozen=True)

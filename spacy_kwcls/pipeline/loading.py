@@ -1,17 +1,26 @@
 """Opening a saved pipeline for the command line."""
 
+import json
 from pathlib import Path
 
 import spacy
 from spacy.language import Language
 
 from ..errors import InputError
+from ..outputs import holds_only
 from .classifier import Classifier
 from .saved import HEADER
 
 
 def is_model(folder: Path) -> bool:
-    return (folder / "config.cfg").is_file() and any(folder.glob(f"*/{HEADER}"))
+    """Whether `folder` is one of our models, with nothing else in it."""
+    if not any(folder.glob(f"*/{HEADER}")):
+        return False
+    try:
+        components = json.loads((folder / "meta.json").read_bytes())["components"]
+    except (OSError, ValueError, KeyError):
+        return False
+    return holds_only("config.cfg", "meta.json", "tokenizer", "vocab", *components)(folder)
 
 
 def load_model(folder: Path) -> tuple[Language, Classifier]:

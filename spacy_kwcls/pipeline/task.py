@@ -1,5 +1,6 @@
 """One label column: its classes and their keywords."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -13,6 +14,8 @@ from ..corpus.reports import for_tasks
 from ..corpus.store import StoredReport
 from ..evaluation.acceptance import Acceptance
 from ..keywords.sources import Keyword
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -46,6 +49,16 @@ class Task:
     def index(self, label: str | None) -> int:
         """The class of a label in any spelling, or -1."""
         return -1 if label is None else self._indices.get(label_key(label), -1)
+
+    def check_labels(self, labels: Sequence[str]) -> None:
+        """Warn if most labels are not classes of the model, as when 8500/3 meets 8500."""
+        unknown = [label for label in labels if self.index(label) < 0]
+        if 2 * len(unknown) > len(labels):
+            logger.warning(
+                "%s: most labels are not classes of the model, which writes them like %r.",
+                self.name,
+                self.labels[0],
+            )
 
     def name_of(self, label: str) -> str:
         return self.titles.get(label, "")

@@ -38,6 +38,11 @@ CASES = {
         No new [metastases].
         No CT evidence of a [mass].
         Scar rather than [tumor].
+        No evidence of: [metastasis].
+        No evidence of the following:\\n- ascites\\n- [lymphoma]
+        No evidence of\\n\\n[metastatic disease].
+        The [mass] is not seen on the current study.
+        Findings are not typical for [lymphoma].
     """,
     "uncertain": """
         Cannot exclude [metastasis].
@@ -81,6 +86,23 @@ CASES = {
         Family history of stroke; personal history of [cancer].
         FAMILY HISTORY: Stroke.\\nFINDINGS: Liver [metastases].
         Known [carcinoma], evaluate for ascites.
+        Family history: none.\\n\\nThere are liver [metastases].
+        Family history: none.\\nThere are liver [metastases].
+        FAMILY HISTORY:\\nStroke\\n\\nThere are liver [metastases].
+        Family history: negative, personal history of [melanoma].
+        New [metastases] which were not seen on the prior study.
+        New [metastasis], not present on prior exam.
+        Liver [metastases] were not present previously.
+        No pleural effusion, new hepatic [metastases].
+        She is not a surgical candidate due to pancreatic [cancer].
+        He did not tolerate chemotherapy for [lymphoma].
+        Lesion is not amenable to biopsy and represents [metastasis].
+        Lesion no. 2 is a [metastasis].
+        Rule out PE, history of lung [cancer].
+        Evaluate for pneumonia, metastatic [melanoma] on immunotherapy.
+        Evaluate for response of [lymphoma] to treatment.
+        Patient accompanied by her son has [melanoma].
+        Rule out:\\n1. Abscess\\nKnown [lymphoma]
         In May 2020 a [carcinoma] was found.
         On 3 May 2020, CT showed a [carcinoma].
     """,
@@ -94,6 +116,7 @@ CASES = {
     "requested": """
         Rule out [metastasis].
         R/O [metastasis]
+        Rule out:\\n1. Abscess\\n2. [Lymphoma]
         Evaluate for possible [metastases].
         MRI is advised to exclude [malignancy].
         Lung [cancer] screening.

@@ -119,6 +119,8 @@ def test_output_never_replaces_an_input_or_a_stranger_s_folder(demo_model, tmp_p
     assert "overwrite the input" in refusal("predict", demo_model, table, "--output", table)
     command = ["train", DEMO / "reports.csv", "--label", "site", "--output", tmp_path]
     assert "did not write" in refusal(*command)
+    shutil.copy(table, shutil.copytree(demo_model, tmp_path / "model"))
+    assert "did not write" in refusal(*command[:-1], tmp_path / "model")
     assert read_csv(table) == demo_rows()[:50]
 
 

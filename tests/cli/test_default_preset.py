@@ -99,7 +99,7 @@ def test_a_case_takes_all_its_reports_and_a_disagreement_goes_to_review(model, t
     rows = [
         {"tumour": "A", "text": "Stains are pending."},
         *[{"tumour": "B", "text": report_of("8140")}] * 3,
-        {"tumour": "", "text": report_of("8140")},
+        {"tumour": "NULL", "text": report_of("8140")},
         {"tumour": "B", "text": report_of("8500")},
         {"tumour": "a", "text": report_of("8070")},
     ]

@@ -25,8 +25,9 @@ def test_no_patient_or_text_straddles_and_every_class_stays(seed):
         for _ in range(300)
     )
     train, held = split_off(reports, 45, seed)
-    assert 45 <= len(held) <= 90
-    assert sorted(report.row for report in train + held) == list(range(300))
+    assert 40 <= len(held) <= 90
+    left_out = set(reports) - set(train) - set(held)
+    assert {r.fingerprint for r in left_out} <= {r.fingerprint for r in train}
     assert {r.group for r in train} & {r.group for r in held} <= {None}
     assert not {r.text.split()[1] for r in train} & {r.text.split()[1] for r in held}
     assert {r.labels["t"] for r in train} == {r.labels["t"] for r in reports}
@@ -35,3 +36,16 @@ def test_no_patient_or_text_straddles_and_every_class_stays(seed):
 def test_one_patient_can_t_be_split():
     with pytest.raises(InputError, match="too few patients"):
         split_off(stored((f"text {i}", str(i % 2), "same") for i in range(20)), 3, 0)
+
+
+def test_a_stock_text_does_not_tie_all_patients_together():
+    rows = [(text, "a", str(i)) for i in range(1, 41) for text in (f"text {i}", "See scan.")]
+    train, held = split_off(stored(rows), 20, 0)
+    assert sorted(report.text for report in held) == sorted(f"text {r.group}" for r in held)
+    assert len(held) == 10
+    assert not {r.group for r in train} & {r.group for r in held}
+
+
+def test_one_patient_however_the_number_is_written():
+    reports = stored(("text", "a", group) for group in ("0012345", "12345", "12345.0"))
+    assert len({report.group for report in reports}) == 1

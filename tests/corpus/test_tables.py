@@ -38,6 +38,7 @@ def read(path):
         [["Export of text, label; 2024"], [], *GRID],
         [[" ID", "Text ", "LABEL"], GRID[1], [], ["", "", ""], GRID[2], []],
         [[*row, "", ""] for row in GRID],
+        [[row[0], "Date\nreceived", *row[1:]] for row in GRID],
     ],
 )
 def test_delimited_files_as_people_save_them(tmp_path, separator, grid):
@@ -74,6 +75,7 @@ def test_any_text_survives(tmp_path_factory, texts, separator):
     [
         ("t.csv", b"text,code\nSecret,1\n", "no column 'label'. Its columns are: text, code"),
         ("t.csv", b"Secret,1\n", "no column 'text' or 'label'"),
+        ("t.csv", b"7,ID,Secret\n", "no column 'text' or 'label'"),
         ("t.csv", b"text,label,Label\n", "several columns named 'label'"),
         ("t.csv", b"text,label\nSecret, more,1\n", "row 2: more cells"),
         ("t.csv", b'text,label\n"Secret,1\nb,2\n', "row 2: a quoted cell"),
