@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, logsumexp
 
 from ..keywords.matching import FEATURES as MATCH_FEATURES
 
@@ -17,6 +17,7 @@ Array = np.ndarray
 Features = dict[str, Array]
 
 # Where fitting starts, and what it falls back on where the dev set says little.
+# Saved models rely on it for unseen codes, so a change needs a new format version.
 PRIOR = {
     "network": 0.4,
     "ngrams": 2.1,
@@ -71,7 +72,7 @@ def unseen_score(features: Features, families: Array, trained: int) -> Array:
     """
     by_family = np.zeros((families.max() + 1, len(features["network"])), np.float32)
     np.add.at(by_family, families[:trained], np.exp(features["network"][:, :trained]).T)
-    score = 2 * by_family[families].T + 2 * features["rarity"] - 3
+    score = 2 * by_family[families].T + 2 * features["rarity"] - 0.75
     score[:, :trained] = 0
     return score
 
@@ -89,12 +90,22 @@ def lift(other: Array, together: Array) -> Array:
     return np.where(together.any(axis=0), lifts, 0).astype(np.float32)
 
 
-def combine(features: Features, weights: Mapping[str, float]) -> Array:
-    """Log probabilities."""
+def combine(features: Features, weights: Mapping[str, float], trained: int) -> Array:
+    """Log probabilities. The classes after the first `trained` have no training report."""
+    scores = _weigh(features, weights)
+    if "unseen" in features:
+        # Weights fitted on known classes say little of these, so the prior ranks them instead.
+        prior = _weigh(features, prior_weights(list(features)))
+        levels = [logsumexp(own[:, :trained], axis=1, keepdims=True) for own in (scores, prior)]
+        scores[:, trained:] = prior[:, trained:] + levels[0] - levels[1]
+    return log_softmax(scores, axis=1)
+
+
+def _weigh(features: Features, weights: Mapping[str, float]) -> Array:
     scores = np.zeros_like(features["network"])
     for name, values in features.items():
         scores += np.float32(weights[name]) * values
-    return log_softmax(scores, axis=1)
+    return scores
 
 
 def fit_weights(features: Features, gold: Array, trained: int) -> dict[str, float]:

@@ -109,11 +109,9 @@ class Ensemble:
         self, readings: Sequence[Reading], weights: Sequence[Mapping[str, float]] | None = None
     ) -> list[Prediction]:
         logs = [
-            combiner.combine(
-                reading.features, own or combiner.prior_weights(list(reading.features))
-            )
-            for reading, own in zip(
-                readings, weights or [t.weights for t in self.tasks], strict=True
+            combiner.combine(features, own or combiner.prior_weights(list(features)), task.trained)
+            for task, (features, _), own in zip(
+                self.tasks, readings, weights or [task.weights for task in self.tasks], strict=True
             )
         ]
         site = next((i for i, task in enumerate(self.tasks) if task.level == "site"), None)
