@@ -9,10 +9,10 @@ from ..corpus.splits import units_of
 from ..corpus.store import StoredReport, Texts
 from ..errors import InputError
 from ..evaluation.acceptance import fit_acceptance
-from ..models.combiner import fit_weights
+from ..models.combiner import Features, fit_weights
 from .corpora import configured_corpus, reports_of
 from .ensemble import Ensemble
-from .task import gold_classes, gold_labels_of
+from .task import Task, gold_classes, gold_labels_of
 
 Array = np.ndarray
 Weights = Sequence[Mapping[str, float]]
@@ -51,8 +51,8 @@ def fit_combiners(ensemble: Ensemble, reports: Sequence[StoredReport]) -> list[W
     def fit(used: Array) -> list[dict[str, float]]:
         known = np.where(used[:, None], gold, -1)
         return [
-            fit_weights(reading.features, known[:, t], ensemble.tasks[t].trained)
-            for t, reading in enumerate(readings)
+            _fit_task(task, reading.features, own)
+            for task, reading, own in zip(ensemble.tasks, readings, known.T, strict=True)
         ]
 
     for task, weights in zip(ensemble.tasks, fit(folds >= 0), strict=True):
@@ -88,6 +88,14 @@ def fit_thresholds(
         # A class that the model lacks is a miss, as it will be in use.
         right = (np.concatenate(bests) == gold[:, t]) & (gold[:, t] >= 0)
         task.acceptance = fit_acceptance(signals, right[labelled], folds[order][labelled], target)
+
+
+def _fit_task(task: Task, features: Features, gold: Array) -> dict[str, float]:
+    # A histology is stated by name. Where names are matched, n-grams only drown the rare ones.
+    named = "share" in features and 2 * sum(map(bool, task.names)) > len(task.labels)
+    muted = {"ngrams"} if named and task.level in ("histology", "morphology") else set()
+    used = {name: values for name, values in features.items() if name not in muted}
+    return dict.fromkeys(features, 0.0) | fit_weights(used, gold, task.trained)
 
 
 def _folds(reports: Sequence[StoredReport]) -> Array:
