@@ -15,6 +15,7 @@ from spacy.tokens import Doc
 
 from ..corpus.tables import read_table
 from ..terms.linking import Unit
+from .splitting import word_set
 
 AFFIRMED, NEGATED, UNCERTAIN = "affirmed", "negated", "uncertain"
 FAMILY, REQUESTED = "family", "requested"
@@ -27,31 +28,27 @@ _NUMBER_SIGN = re.compile(r"\. ?\d")
 _MARKS = re.compile(r"[,:()?]|(?<=\w)-(?=free\b)", re.IGNORECASE)
 
 
-def _words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
 # Left out before matching, so that "no change" also covers "no significant interval change".
-_SKIPPED = _words(
+_SKIPPED = word_set(
     "entirely completely totally fully definitely definitively confidently clearly reliably "
     "absolutely significant significantly substantial substantially appreciable appreciably "
     "interval definite currently again also well her his their maternal paternal"
 )
-_VERBS = _words(
+_VERBS = word_set(
     "is are was were has have had shows show showed reveals revealed demonstrates demonstrated "
     "appears appear remains remain persists persist measures does did represents represent reflects"
 )
 # These open a new finding, and not the next item of a negated list.
-_OPENERS = _words(
+_OPENERS = word_set(
     "a an the there this he she stable unchanged persistent multiple several numerous "
     "new large extensive history hx"
 )
-_JOINS = _words("and or nor")
-_PREPOSITIONS = _words("in of at on within with involving")
-_EARLIER = _words("prior previous previously earlier before")
-_LEADS_ON = _words("of for out following include including")
-_SIGNS = _words("evidence finding findings feature features sign signs anything")
-_FOR_SIGNS = _SIGNS | _words("suspicious concerning worrisome positive typical specific criteria")
+_JOINS = word_set("and or nor")
+_PREPOSITIONS = word_set("in of at on within with involving")
+_EARLIER = word_set("prior previous previously earlier before")
+_LEADS_ON = word_set("of for out following include including")
+_SIGNS = word_set("evidence finding findings feature features sign signs anything")
+_FOR_SIGNS = _SIGNS | word_set("suspicious concerning worrisome positive typical specific criteria")
 
 
 class Assertion(NamedTuple):

@@ -7,20 +7,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 
-def _words(listed: str) -> frozenset[str]:
+def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
 # A line can't end on one of these.
-_DANGLING = _words(
+_DANGLING = word_set(
     "a an the of in on at to for from with without by and or nor but no not is are was were be "
     "been has have had may might could cannot which that than as within into any this"
 )
 # A finding does not begin with one of these.
-_CONTINUING = _words("of and or nor is are was were which with than to for x by has have")
-_AFTER_UNIT = _CONTINUING | _words("in at on from mass lesion nodule cyst node")
-_UNITS = _words("cm mm ml cc")
-_ABBREVIATIONS = _words("dr drs mr mrs ms st vs approx fig e.g i.e cf incl pt")
+_CONTINUING = word_set("of and or nor is are was were which with than to for x by has have")
+_AFTER_UNIT = _CONTINUING | word_set("in at on from mass lesion nodule cyst node")
+_UNITS = word_set("cm mm ml cc")
+_ABBREVIATIONS = word_set("dr drs mr mrs ms st vs approx fig e.g i.e cf incl pt")
 _SECTIONS = (
     r"(?:(?:clinical|family|social|past|medical|surgical|personal) ){0,2}(?:history|hx)|fhx?"
     r"|(?:final )?(?:impressions?|findings?|conclusions?|opinion|assessment|diagnosis|summary)"

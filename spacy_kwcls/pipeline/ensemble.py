@@ -78,12 +78,10 @@ class Ensemble:
         ngrams = self.ngrams.scores(self.ngrams.vectorize(batch)) if self.ngrams else None
         matches = self.matcher.features(batch) if self.matcher else None
         known_words = self._known_share(batch)
-        readings, first_guesses, start = [], [], 0
-        for task, columns in zip(self.tasks, columns_of(self.tasks), strict=True):
-            own_logits, everything = (
-                logits[:, columns],
-                slice(start, start := start + len(task.labels)),
-            )
+        readings, first_guesses = [], []
+        places = zip(columns_of(self.tasks), columns_of(self.tasks, unseen=True), strict=True)
+        for task, (columns, everything) in zip(self.tasks, places, strict=True):
+            own_logits = logits[:, columns]
             own_ngrams = None if ngrams is None else ngrams[:, columns]
             features = combiner.class_features(
                 log_softmax(own_logits, axis=1),

@@ -35,7 +35,7 @@ def find_evidence(
     offsets = [locate_words(text)[1] for text in texts]
     lengths = np.diff(batch.bounds)
     windows = network.winning_windows(batch)
-    evidence, first_class = [], 0
+    evidence, matcher_columns = [], columns_of(ensemble.tasks, unseen=True)
     for t, (task, columns) in enumerate(
         zip(ensemble.tasks, columns_of(ensemble.tasks), strict=True)
     ):
@@ -53,9 +53,10 @@ def find_evidence(
                 n for n in features if n.startswith((*MATCH_FEATURES, "close")) and n != "absence"
             ]
             gain = sum(weights[name] * features[name][chosen] for name in names)
-            marks = matcher.matched_words(batch, np.where(best >= 0, first_class + best, -1))
+            marks = matcher.matched_words(
+                batch, np.where(best >= 0, matcher_columns[t].start + best, -1)
+            )
             credit += marks * np.repeat(np.maximum(gain, 0), lengths)
-        first_class += len(task.labels)
         evidence.append(
             [
                 _spans(text, places, credit[start : start + len(places)])

@@ -117,11 +117,12 @@ class Task:
         )
 
 
-def columns_of(tasks: list[Task]) -> list[slice]:
-    """Where each task's classes lie among the network's outputs."""
+def columns_of(tasks: list[Task], *, unseen: bool = False) -> list[slice]:
+    """Where each task's classes lie among the network's outputs, or with `unseen` among all."""
     columns, start = [], 0
     for task in tasks:
-        columns.append(slice(start, start := start + task.trained))
+        size = len(task.labels) if unseen else task.trained
+        columns.append(slice(start, start := start + size))
     return columns
 
 
