@@ -1,13 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+TEST_TOOLS := .venv/test-tools
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: all test install
 
 all: $(INSTALLED)
 	$(BIN)/python -m spacy project run all
 
-test: $(INSTALLED)
+test: $(TEST_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -17,5 +19,9 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,umls]"
+	$(PIP) --editable ".[transformers,umls]"
+	touch $@
+
+$(TEST_TOOLS): $(INSTALLED)
+	$(PIP) --editable ".[dev,spark,transformers,umls]"
 	touch $@

@@ -44,6 +44,8 @@ METHODS = {
     "no-ngrams": ("`default`, no n-grams", f"{_CHANNEL}.ngrams false"),
     "no-swaps": ("`default`, no swaps", "--components.kw_textcat.swaps 0"),
     "no-terms": ("`default`, no terminology", "--keywords npmi"),
+    "encoder": ("Transformer", "--preset transformer --keywords none"),
+    "encoder-cui": ("Transformer + CUI", "--preset transformer --keywords cui"),
     "all-codes": ("`default --all-codes`", "--all-codes"),
 }
 # A short name, the setting that it stands for, and the methods that it affects.
@@ -111,8 +113,22 @@ def score(run: Run, data: Path, terms: Path) -> dict[str, dict[str, float]]:
         ]
         for name, value in run["settings"].items():
             options += [f"--{SHORT_NAMES.get(name, [name])[0]}", value]
-        kwcls("train", tcga.write_rows(train, folder / "train.jsonl"), "--output", model, *options)
-        kwcls("evaluate", model, tcga.write_rows(test, folder / "test.jsonl"), "--output", scores)
+        kwcls(
+            "train",
+            tcga.write_rows(train, folder / "train.jsonl"),
+            "--output",
+            model,
+            *options,
+            one_thread=True,
+        )
+        kwcls(
+            "evaluate",
+            model,
+            tcga.write_rows(test, folder / "test.jsonl"),
+            "--output",
+            scores,
+            one_thread=True,
+        )
         return {task: _measures(own) for task, own in json.loads(scores.read_text()).items()}
 
 

@@ -71,7 +71,7 @@ def file_seconds(model: Path, texts: list[str], folder: Path) -> float:
     with table.open("w") as file:
         file.writelines(json.dumps({"text": t}) + "\n" for t in islice(cycle(texts), FILE_REPORTS))
     output = folder / "codes.csv"
-    return seconds(lambda: kwcls("predict", model, table, "--output", output, one_thread=False))
+    return seconds(lambda: kwcls("predict", model, table, "--output", output))
 
 
 def training_seconds(
@@ -79,7 +79,7 @@ def training_seconds(
 ) -> float:
     options = [f"--dev={data / 'tcga/dev.jsonl.gz'}", f"--terms={terms}", f"--preset={preset}"]
     options += [f"--output={model}", "--group=id", *(f"--label={task}" for task in tasks)]
-    return seconds(lambda: kwcls("train", data / "tcga/train.jsonl.gz", *options, one_thread=False))
+    return seconds(lambda: kwcls("train", data / "tcga/train.jsonl.gz", *options))
 
 
 def main() -> None:

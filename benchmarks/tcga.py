@@ -20,6 +20,7 @@ CUTS = {
     "whole": "the reports as they are",
     "small": "300 training and dev reports in all, which the model must divide itself",
     "short": "the first 30 words of each report",
+    "opening": "the first 128 words of each report",
     "hidden": "half of the last task's rare classes hidden from training",
 }
 HIDDEN_UNDER = 15
@@ -56,9 +57,9 @@ def cut(
     """The same three parts after one of `CUTS`."""
     if name == "small":
         return random.Random(seed).sample(train + dev, 300), [], test
-    if name == "short":
+    if words := {"short": 30, "opening": 128}.get(name):
         for row in train + dev + test:
-            row["text"] = " ".join(row["text"].split()[:30])
+            row["text"] = " ".join(row["text"].split()[:words])
     if name == "hidden":
         counts = Counter(row[task] for row in train)
         rare = sorted(label for label, count in counts.items() if count < HIDDEN_UNDER)

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import numba
 import torch
 
 Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 _borrowed = ContextVar("borrowed", default=0)
 
@@ -48,19 +50,43 @@ def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bo
 
     Plain threads, unlike Numba's OpenMP layer, survive a fork and concurrent callers.
     """
-    waiting = iter(list(jobs))
+    jobs = list(jobs)
+    waiting, threads = iter(jobs), min(thread_count(), len(jobs)) if parallel else 1
 
     def drain() -> None:
         for job in waiting:
             work(job)
 
-    helpers = [_helpers().submit(drain) for _ in range(thread_count() - 1 if parallel else 0)]
+    helpers = [_helpers().submit(drain) for _ in range(threads - 1)]
     try:
         drain()
     finally:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+
+
+def working_ahead(
+    work: Callable[[Job], Result], jobs: Iterable[Job]
+) -> Iterator[tuple[Job, Future[Result]]]:
+    """Each job with its outcome, which a second thread works out while the next job is drawn.
+
+    Nothing runs while the caller has control.
+    """
+    jobs = iter(jobs)
+    drawn = list(islice(jobs, 1))
+    while drawn:
+        job, outcome = drawn[0], _helpers().submit(work, drawn[0])
+        try:
+            if thread_count() == 1:
+                wait([outcome])
+            drawn = list(islice(jobs, 1))
+        except Exception:
+            wait([outcome])
+            yield job, outcome  # A later job's failure must not cost this one.
+            raise
+        wait([outcome])
+        yield job, outcome
 
 
 @cache

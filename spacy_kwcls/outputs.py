@@ -49,6 +49,11 @@ def replacing(path: Path) -> Iterator[Path]:
         shutil.rmtree(scratch)
 
 
+def read_files(folder: Path) -> dict[str, bytes]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
 def write_files(files: Mapping[str, bytes], folder: Path) -> None:
     """Write each content under its relative path."""
     for name, content in files.items():

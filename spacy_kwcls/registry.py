@@ -104,12 +104,31 @@ def make_word_cnn(
     word2vec_epochs: int = 5,
     skip_gram: bool = False,
     word_dropout: float = 0.0,
+    mixed_precision: bool = False,
 ) -> Model:
-    from .models.wrapper import Settings, build_word_cnn
+    from .models.cnn_shim import CNNShim, Settings
+    from .models.wrapper import thinc_model
 
-    return build_word_cnn(
-        Settings(width, filters, tuple(windows), word2vec_epochs, skip_gram, word_dropout)
+    settings = Settings(
+        width, filters, tuple(windows), word2vec_epochs, skip_gram, word_dropout, mixed_precision
     )
+    return thinc_model("word_cnn", CNNShim(settings))
+
+
+@registry.architectures("spacy_kwcls.Transformer.v1")
+def make_transformer(
+    name: str,
+    features: int = 768,
+    window: int = 192,
+    stride: int = 160,
+    pieces_at_once: int = 4096,
+    mixed_precision: bool = False,
+) -> Model:
+    from .models.transformer_shim import Settings, TransformerShim
+    from .models.wrapper import thinc_model
+
+    settings = Settings(name, features, window, stride, pieces_at_once, mixed_precision)
+    return thinc_model("windowed_transformer", TransformerShim(settings))
 
 
 @registry.tokenizers("spacy_kwcls.WordTokenizer.v1")
@@ -146,11 +165,14 @@ def make_sparse_adam(
     beta1: float = 0.9,
     beta2: float = 0.999,
     eps: float = 1e-8,
+    encoder_rate: float = 1.0,
+    warmup_share: float = 0.0,
 ) -> Optimizer:
     from .models.adam import SparseAdam, hold_then_fall
 
-    rates = hold_then_fall(learn_rate, total_steps, decay_share)
-    return SparseAdam(rates, beta1=beta1, beta2=beta2, eps=eps, embedding_rate=embedding_rate)
+    schedule = hold_then_fall(learn_rate, total_steps, decay_share, warmup_share)
+    rates = {"embeddings": embedding_rate, "encoder": encoder_rate}
+    return SparseAdam(schedule, beta1=beta1, beta2=beta2, eps=eps, rates=rates)
 
 
 @registry.callbacks("spacy_kwcls.plan_epochs.v1")

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import pytest
 import spacy
+import torch
 from hypothesis import settings
 
-from tests.support import DEMO, SHARED_DATA, SMALL, run
+from spacy_kwcls.text.words import split_words
+from tests.support import DEMO, SHARED_DATA, SMALL, demo_rows, run, small_transformer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -37,6 +39,32 @@ def demo_model(demo_terms, tmp_path_factory):
     options = ["--label", "histology", "--group", "patient", "--terms", demo_terms, *SMALL]
     run("train", DEMO / "reports.csv", "--preset", "cnn", "--output", folder, *options)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A folder with an untrained BERT of one narrow layer, which knows the demo's words."""
+    pytest.importorskip("spacy_transformers", reason="needs the transformers extra")
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = sorted({word for row in demo_rows() for word in split_words(row["text"])})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", *".,:", *words]
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    config = BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes, **dropout)
+    folder = tmp_path_factory.mktemp("encoder")
+    torch.manual_seed(0)
+    BertModel(config).save_pretrained(folder)
+    BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(params=["paper", "cnn", "default", "transformer"])
+def neural_preset(request):
+    """The options that train each neural preset in a moment."""
+    if request.param != "transformer":
+        return ["--preset", request.param, *SMALL]
+    return ["--preset", "transformer", *small_transformer(request.getfixturevalue("tiny_encoder"))]
 
 
 @pytest.fixture

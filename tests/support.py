@@ -1,6 +1,8 @@
 import csv
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import spacy
@@ -18,11 +20,29 @@ SMALL = [
     *("--components.kw_textcat.model.filters", "40"),
     *("--training.optimizer.learn_rate", "0.01"),
 ]
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TINY_MODEL = {"@architectures": "spacy_kwcls.WordCNN.v1", "width": 12, "filters": 7}
+
+
+def small_transformer(encoder):
+    return [
+        *("--vars.encoder", encoder),
+        *("--components.kw_textcat.model.features", "64"),
+        *("--training.optimizer.learn_rate", "0.01"),
+        *("--training.optimizer.encoder_rate", "1.0"),
+    ]
 
 
 def run(*arguments):
     assert main(list(map(str, arguments))) == 0
+
+
+def python(*arguments, cwd=ROOT, **options):
+    """Runs Python in a process of its own, and returns what it prints."""
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def demo_rows():

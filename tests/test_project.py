@@ -2,21 +2,13 @@ import csv
 import io
 import json
 import shutil
-import subprocess
-import sys
 import zipfile
 
 import pytest
 
 from scripts import make_demo
 from spacy_kwcls.presets import presets
-from tests.support import DEMO, ROOT, demo_rows, read_jsonl
-
-
-def python(*arguments, cwd):
-    done = subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from tests.support import DEMO, ROOT, demo_rows, python, read_jsonl
 
 
 @pytest.fixture
@@ -81,6 +73,8 @@ def test_the_demo_files_are_what_their_script_writes(tmp_path):
 
 @pytest.mark.parametrize("preset", presets())
 def test_spacy_finds_each_preset_valid(preset):
+    if preset == "transformer":
+        pytest.importorskip("spacy_transformers", reason="needs the transformers extra")
     options = ["--paths.train", str(DEMO / "reports.csv")]
     output = python("-m", "spacy", "debug", "config", f"configs/{preset}.cfg", *options, cwd=ROOT)
     assert "Config is valid" in output

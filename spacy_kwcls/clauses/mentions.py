@@ -10,8 +10,8 @@ import spacy
 from spacy.tokens import Doc
 
 from ..errors import InputError
-from ..outputs import write_files
-from ..terms.spelling import require_scispacy
+from ..extras import require_extra
+from ..outputs import read_files, write_files
 from .reading import Mention
 
 UMLS_SIMILARITY = 0.85
@@ -35,8 +35,7 @@ class MentionModel:
             raise InputError(f"The mention model {name} is not installed, nor a folder.") from None
         with tempfile.TemporaryDirectory() as folder:
             nlp.to_disk(folder)
-            paths = [path for path in sorted(Path(folder).rglob("*")) if path.is_file()]
-            return cls({path.relative_to(folder).as_posix(): path.read_bytes() for path in paths})
+            return cls(read_files(Path(folder)))
 
     def __call__(self, text: str) -> list[Mention]:
         return entity_mentions(self._nlp(text))
@@ -58,7 +57,7 @@ def link_to_umls(text: str, mentions: Sequence[Mention]) -> list[Mention]:
 
 @cache
 def _umls_generator() -> Any:
-    require_scispacy()
+    require_extra("umls", "scispaCy's UMLS linker")
     from scispacy import candidate_generation
 
     return candidate_generation.CandidateGenerator(name="umls")

@@ -65,6 +65,7 @@ def _train(parser: Parser) -> None:
     add("--all-codes", action="store_true", default=None, help="predict unseen codes by name too")
     _target(parser, "0.97 with the default preset")
     add("--resume", action="store_true", help="go on from the weights last saved for --output")
+    _gpu(parser)
     add = parser.add_argument_group("with --preset clauses").add_argument
     add(
         "--captions",
@@ -85,6 +86,7 @@ def _predict(parser: Parser) -> None:
     parser.add_argument("--case", metavar="COLUMN", help="one row for each case, from all its rows")
     parser.add_argument("--top", type=_count, default=0, metavar="K", help="list K candidates")
     parser.add_argument("--evidence", action="store_true", help="give the words behind each code")
+    parser.add_argument("--workers", type=_count, default=1, metavar="N", help="processes to use")
 
 
 def _calibrate(parser: Parser) -> None:
@@ -154,6 +156,11 @@ def _model_and_table(parser: Parser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("table", type=Path, metavar="TABLE", help=_TABLE)
     _text(parser, "as in training")
+    _gpu(parser)
+
+
+def _gpu(parser: Parser) -> None:
+    parser.add_argument("--gpu-id", type=int, default=-1, metavar="N", help="default: the CPU")
 
 
 def _text(parser: Parser, default: str) -> None:

@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,23 @@ from ..evaluation.bigrams import probe, shareable_pairs
 from ..evaluation.evaluate import collect_outcomes, task_scores
 from ..keywords.sources import Keyword
 from ..outputs import check_output, holds_only, replacing
-from ..pipeline.bulk import Extras, classify_reports, output_fields, output_row
+from ..pipeline.bulk import (
+    Coder,
+    Extras,
+    classify_reports,
+    in_this_process,
+    output_fields,
+    output_row,
+)
 from ..pipeline.calibration import DEFAULT_TARGET, check_target, fit_thresholds
 from ..pipeline.cases import classify_cases
 from ..pipeline.classifier import Classifier
 from ..pipeline.conversion import PARTS, convert_table
+from ..pipeline.device import CPU
 from ..pipeline.loading import is_model, load_model
 from ..pipeline.textcat import KeywordTextCategorizer
 from ..pipeline.training import train_model
+from ..pipeline.workers import in_processes
 from ..presets import presets
 from ..terms.terminology import DATABASE, HEADER, build_terminology
 from .overrides import config_overrides
@@ -56,7 +66,7 @@ def train(args: Namespace) -> None:
         raise InputError(f"--config {config} is not a file. `kwcls init-config` writes one.")
     overrides = config_overrides(args, config)
     try:
-        train_model(config, overrides, args.output, resume=args.resume)
+        train_model(config, overrides, args.output, resume=args.resume, gpu_id=args.gpu_id)
     except ConfigValidationError as error:
         raise InputError(f"The config is not valid. {str(error).strip()}") from None
     print(f"Wrote {args.output}")
@@ -67,28 +77,31 @@ def train(args: Namespace) -> None:
 def predict(args: Namespace) -> None:
     check_suffix(args.output)
     check_output(args.output, [args.table])
-    _, classifier = load_model(args.model)
-    if args.case or args.top:
-        _report_classifier(classifier, "--case" if args.case else "--top")
+    if args.workers > 1 and args.gpu_id != CPU:
+        raise InputError("--workers is for the CPU. Leave it out with --gpu-id.")
+    _, classifier = load_model(args.model, args.gpu_id)
+    extras = Extras(args.top, args.evidence)
+    fields = output_fields(classifier, extras, cases=bool(args.case))
     columns = Columns(text=tuple(args.text or classifier.text_columns), id=args.id, group=args.case)
     reports = _progress(read_reports(args.table, columns))
     if args.case and holds_docs(args.table):
         raise InputError("--case needs a table: a .spacy file has no columns.")
-    extras = Extras(args.top, args.evidence)
-    if args.case:
-        results = classify_cases(classifier, reports, extras)
-    else:
-        results = (result for _, result in classify_reports(classifier, reports, extras))
     total = failed = 0
 
-    def rows() -> Iterator[dict[str, Any]]:
+    def rows(coder: Coder) -> Iterator[dict[str, Any]]:
         nonlocal total, failed
+        if args.case:
+            results = classify_cases(coder, reports, extras)
+        else:
+            results = (result for _, result in classify_reports(coder, reports, extras))
         for result in results:
             total, failed = total + 1, failed + bool(result.error)
             yield output_row(classifier, result, extras)
 
-    with replacing(args.output) as draft:
-        write_records(rows(), output_fields(classifier, extras, cases=bool(args.case)), draft)
+    alone = nullcontext(in_this_process(classifier))
+    workers = in_processes(args.model, args.workers) if args.workers > 1 else alone
+    with workers as coder, replacing(args.output) as draft:
+        write_records(rows(coder), fields, draft)
     print(f"Wrote {total:,} rows to {args.output}")
     if failed:
         print(f"{failed:,} could not be classified: see their `error`.", file=sys.stderr)
@@ -97,7 +110,7 @@ def predict(args: Namespace) -> None:
 def calibrate(args: Namespace) -> None:
     check_output(args.output, [args.table], is_model)
     check_target(args.target_accuracy)
-    nlp, loaded = load_model(args.model)
+    nlp, loaded = load_model(args.model, args.gpu_id)
     classifier = _report_classifier(loaded, "calibrate")
     reports = store_reports(_labelled(args, classifier), args.table)
     for task in classifier.tasks:
@@ -126,7 +139,7 @@ def evaluate(args: Namespace) -> None:
     if args.errors and not args.report:
         raise InputError("--errors needs --report.")
     folders = [folder for folder in (args.model, args.baseline) if folder]
-    classifiers = [load_model(folder)[1] for folder in folders]
+    classifiers = [load_model(folder, args.gpu_id)[1] for folder in folders]
     check_baseline(classifiers[0], classifiers[-1])
     models, results = [], []
     for folder, classifier in zip(folders, classifiers, strict=True):
@@ -169,7 +182,7 @@ def keywords(args: Namespace) -> None:
 def bigrams(args: Namespace) -> None:
     check_suffix(args.output)
     check_output(args.output, [args.table])
-    classifier = _report_classifier(load_model(args.model)[1], "bigrams")
+    classifier = _report_classifier(load_model(args.model, args.gpu_id)[1], "bigrams")
     columns = Columns(text=tuple(args.text or classifier.text_columns), group=args.group)
     pairs = shareable_pairs(classifier.ensemble, _progress(read_reports(args.table, columns)))
     rows = (

@@ -8,6 +8,7 @@ from typing import Any
 from spacy.util import load_config
 
 from ..errors import InputError
+from ..pipeline.device import CPU
 
 # Each option's setting, and the component that it needs, if any.
 _SETTINGS = {
@@ -35,6 +36,8 @@ def config_overrides(args: Namespace, config: Path) -> dict[str, Any]:
     names = {settings.get("factory"): name for name, settings in components.items()}
     if args.resume and "kw_textcat" not in names:
         raise InputError(f"--resume does not apply to {config.name}, which trains in one go.")
+    if args.gpu_id != CPU and "kw_textcat" not in names:
+        raise InputError(f"--gpu-id does not apply to {config.name}, which runs on the CPU.")
     overrides = {}
     for option, (setting, factory) in _SETTINGS.items():
         value = getattr(args, option)

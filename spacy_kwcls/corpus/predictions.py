@@ -53,29 +53,25 @@ def as_typed(cell: str) -> str:
     return cell[1:] if _csv_cell(cell[1:]) == cell else cell
 
 
-def _write_parquet(records: Iterable[Record], fields: Fields, path: Path) -> None:
+def arrow_schema(fields: Fields) -> Any:
     import pyarrow
+
+    types = {str: "string", int: "int64", float: "float64", bool: "bool"}
+    return pyarrow.schema(
+        (
+            name,
+            types[kind]
+            if isinstance(kind, type)
+            else pyarrow.list_(pyarrow.struct(arrow_schema(kind))),
+        )
+        for name, kind in fields.items()
+    )
+
+
+def _write_parquet(records: Iterable[Record], fields: Fields, path: Path) -> None:
     import pyarrow.parquet
 
-    types = {
-        str: pyarrow.string(),
-        int: pyarrow.int64(),
-        float: pyarrow.float64(),
-        bool: pyarrow.bool_(),
-    }
-
-    def columns(own: Fields) -> list[tuple[str, Any]]:
-        return [
-            (
-                name,
-                pyarrow.list_(pyarrow.struct(columns(kind)))
-                if isinstance(kind, Mapping)
-                else types[kind],
-            )
-            for name, kind in own.items()
-        ]
-
-    schema = pyarrow.schema(columns(fields))
+    schema = arrow_schema(fields)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         for batch in minibatch(records, 10_000):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))

@@ -52,6 +52,10 @@ def holds_docs(path: Path) -> bool:
     return path.suffix == ".spacy" or path.is_dir()
 
 
+def join_text(cells: Iterable[str]) -> str:
+    return "\n".join(map(_filled, cells))
+
+
 def cat_name(task: str, label: str, task_count: int) -> str:
     """The key of a class in `Doc.cats`."""
     return label if task_count == 1 else f"{task}:{label}"
@@ -123,7 +127,7 @@ def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
         yield Report(
             row=number,
             id=cells.get(columns.id or "id", str(position)).strip(),
-            text="\n".join(_filled(cells[name]) for name in columns.text),
+            text=join_text(cells[name] for name in columns.text),
             labels={
                 task: cells[task] for task in columns.labels if not is_missing(cells.get(task, ""))
             },

@@ -46,7 +46,7 @@ def read_table(
     encoding: str = "utf-8-sig",
 ) -> Iterator[Row]:
     """The table's rows that are not empty, with the cells of the named columns."""
-    columns = _Columns(path, required, optional)
+    columns = Header(path, required, optional)
     suffix = Path(path.name.lower().removesuffix(".gz").removesuffix(".zip")).suffix
     with reading(path):
         if suffix == ".parquet":
@@ -109,10 +109,12 @@ def _as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-class _Columns:
+class Header:
     """The columns asked for, and the search for them in a header."""
 
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str]) -> None:
+    def __init__(
+        self, path: Path | str, required: Sequence[str], optional: Sequence[str] = ()
+    ) -> None:
         self.path = path
         self.required = list(required)
         self.wanted = {name: column_key(name) for name in (*required, *optional)}
@@ -146,7 +148,7 @@ class _Columns:
         return positions
 
 
-def _read_delimited(path: Path, columns: _Columns, encoding: str) -> Records:
+def _read_delimited(path: Path, columns: Header, encoding: str) -> Records:
     with open_text(path, encoding) as file:
         top = list(islice(file, HEADER_ROWS))
         if not any(line.strip() for line in top):
@@ -182,7 +184,7 @@ def _numbered(path: Path, rows: Iterable[list[str]], number: int) -> Iterator[tu
 
 
 def _under_header(
-    rows: Iterable[tuple[int, Sequence[Any]]], header: Sequence[Any], columns: _Columns
+    rows: Iterable[tuple[int, Sequence[Any]]], header: Sequence[Any], columns: Header
 ) -> Records:
     positions = columns.require(header)
     for number, row in rows:
@@ -196,7 +198,7 @@ def _under_header(
         yield number, {name: row[i] if i < len(row) else "" for name, i in positions.items()}
 
 
-def _read_workbook(path: Path, columns: _Columns) -> Records:
+def _read_workbook(path: Path, columns: Header) -> Records:
     import openpyxl
     from openpyxl.utils.escape import unescape
 
@@ -218,7 +220,7 @@ def _read_workbook(path: Path, columns: _Columns) -> Records:
         yield from _under_header(islice(enumerate(rows, 1), number, None), list(header), columns)
 
 
-def _read_parquet(path: Path, columns: _Columns) -> Records:
+def _read_parquet(path: Path, columns: Header) -> Records:
     import pyarrow.parquet
 
     try:
@@ -232,7 +234,7 @@ def _read_parquet(path: Path, columns: _Columns) -> Records:
         raise InputError(f"{path} is damaged, or not a Parquet file.") from None
 
 
-def _read_json_lines(path: Path, columns: _Columns, encoding: str) -> Records:
+def _read_json_lines(path: Path, columns: Header, encoding: str) -> Records:
     with open_text(path, encoding) as file:
         objects = _json_objects(path, file)
         # Exporters leave out the key of an empty cell, so a column may first show far down.

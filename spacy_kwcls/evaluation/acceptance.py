@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import betaincinv, expit
 
 Array = np.ndarray
@@ -43,8 +42,9 @@ class Acceptance:
         return relevant
 
     def accepts(self, signals: Signals, confidence: Array) -> Array:
-        threshold = math.inf if self.threshold is None else self.threshold
-        return (confidence >= threshold) & self.relevant(signals) & (signals["eligible"] > 0)
+        if self.threshold is None:
+            return np.zeros(len(confidence), bool)
+        return (confidence >= self.threshold) & self.relevant(signals) & (signals["eligible"] > 0)
 
 
 def fit_acceptance(signals: Signals, right: Array, folds: Array, target: float) -> Acceptance:
@@ -98,6 +98,8 @@ def _why_none(right: Array, target: float) -> str:
 
 def _logistic(table: Array, right: Array) -> Array:
     """Logistic regression, pulled towards the first column alone: the model's own odds."""
+    from scipy.optimize import minimize  # Slow to import, and prediction does without.
+
     prior, signs = np.eye(table.shape[1])[0], np.where(right, 1, -1)
 
     def loss(weights: Array) -> tuple[float, Array]:

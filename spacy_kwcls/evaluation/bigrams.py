@@ -42,7 +42,8 @@ def probe(ensemble: Ensemble, pairs: Sequence[str], top: int) -> list[TopPairs]:
     which = [np.zeros(scores.shape, int) for scores in best]
     step = max(_CELLS // sum(len(task.labels) for task in ensemble.tasks), 1)
     for start, end in pairwise([*range(0, len(pairs), step), len(pairs)]):
-        for t, (scores, *_) in enumerate(ensemble.predict(ensemble.read(pairs[start:end]))):
+        readings = ensemble.read(ensemble.encode(pairs[start:end]))
+        for t, (scores, *_) in enumerate(ensemble.predict(readings)):
             numbers = np.broadcast_to(np.arange(start, end)[:, None], scores.shape)
             scores, numbers = np.concatenate([best[t], scores]), np.concatenate([which[t], numbers])
             kept = np.argpartition(-scores, min(top, len(scores)) - 1, axis=0)[:top]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..corpus.reports import Report
 from ..errors import InputError
-from ..pipeline.bulk import classify_reports
+from ..pipeline.bulk import classify_reports, in_this_process
 from ..pipeline.classifier import Classifier
 from ..pipeline.task import Task
 from .metrics import f1_scores
@@ -25,7 +25,8 @@ class Outcome(NamedTuple):
 def collect_outcomes(classifier: Classifier, reports: Iterable[Report]) -> dict[str, list[Outcome]]:
     """By task, over the reports that have its label. An unclassified report is a miss."""
     outcomes: dict[str, list[Outcome]] = {task.name: [] for task in classifier.tasks}
-    for report, result in classify_reports(classifier, (r for r in reports if r.labels)):
+    labelled = (report for report in reports if report.labels)
+    for report, result in classify_reports(in_this_process(classifier), labelled):
         for task in classifier.tasks:
             if task.name in report.labels:
                 made = result.decisions.get(task.name, {})

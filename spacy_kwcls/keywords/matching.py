@@ -82,15 +82,15 @@ class Matcher:
         words = self.stem_of_row[batch.rows]
         return _shares(words, batch.bounds, self.idf, self.stems, self.bounds, *self._postings)
 
-    def features(self, batch: WordBatch) -> Array:
+    def features(self, shares: Array) -> Array:
         """`FEATURES`, by text and class."""
         return _by_class(
-            self.shares(batch), self.classes, self._mass, self.rarity, self.precision, self.absence
+            shares, self.classes, self._mass, self.rarity, self.precision, self.absence
         )
 
-    def matched_words(self, batch: WordBatch, classes: Array) -> Array:
+    def matched_words(self, batch: WordBatch, shares: Array, classes: Array) -> Array:
         """Marks, summing to 1 for each match, on the best phrase of each text's class."""
-        shares, words = self.shares(batch), self.stem_of_row[batch.rows]
+        words = self.stem_of_row[batch.rows]
         merits = shares**2 * self._mass * (self.classes == classes[:, None])
         marks = np.zeros(len(words), np.float32)
         for text in np.flatnonzero(merits.any(axis=1)):

@@ -7,9 +7,8 @@ ones teach about how far a keyword match is to be trusted.
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, logsumexp
 
+from ..compiled import kernel
 from ..keywords.matching import FEATURES as MATCH_FEATURES
 
 Array = np.ndarray
@@ -36,6 +35,23 @@ PRIOR = {
 PRIOR_STRENGTH = 2.0
 # What a code with no training report gets in place of the network's and the n-grams' scores.
 UNSEEN_NETWORK, UNSEEN_NGRAMS = -7.0, -1.0
+
+
+def log_softmax(scores: Array) -> Array:
+    return scores - _log_totals(scores)
+
+
+@kernel
+def _log_totals(scores: Array) -> Array:
+    """Each row's log of the sum of exponentials. SciPy's takes 40 times as long on one report."""
+    totals = np.empty((len(scores), 1), np.float32)
+    for text, row in enumerate(scores):
+        top, total = row.max(), 0.0
+        for score in row:
+            if score > top - 25:
+                total += np.exp(score - top)
+        totals[text] = top + np.log(total)
+    return totals
 
 
 def prior_weights(names: list[str]) -> dict[str, float]:
@@ -77,28 +93,32 @@ def unseen_score(features: Features, families: Array, trained: int) -> Array:
     return score
 
 
-def lift(other: Array, together: Array) -> Array:
-    """The log of how much likelier each class is, given the probabilities of another task's.
+class Lift:
+    """The log of how much likelier each class is, given the probabilities of another task's."""
 
-    `together[a, b]` counts the training reports with class a of that task and class b of this.
-    """
-    base = (together.sum(axis=0) + 0.5) / (together.sum() + 0.5 * together.shape[1])
-    given = (together + 0.1 * base) / (together.sum(axis=1, keepdims=True) + 0.1)
-    # Not a matrix product, whose BLAS threads would compete with our kernels.
-    expected = np.einsum("ta,ab->tb", other, given.astype(np.float32))
-    lifts = np.log((expected + 1e-4) / (base + 1e-4)) / 2
-    return np.where(together.any(axis=0), lifts, 0).astype(np.float32)
+    def __init__(self, together: Array) -> None:
+        """`together[a, b]` counts training reports with class a of that task and b of this."""
+        base = (together.sum(axis=0) + 0.5) / (together.sum() + 0.5 * together.shape[1])
+        given = (together + 0.1 * base) / (together.sum(axis=1, keepdims=True) + 0.1)
+        ratios = np.where(together.any(axis=0), (given + 1e-4) / (base + 1e-4), 1)
+        self._ratios = ratios.astype(np.float32)
+
+    def __call__(self, probabilities: Array) -> Array:
+        # Not a matrix product, whose BLAS threads would compete with our kernels.
+        return np.log(np.einsum("ta,ab->tb", probabilities, self._ratios)) / 2
 
 
 def combine(features: Features, weights: Mapping[str, float], trained: int) -> Array:
     """Log probabilities. The classes after the first `trained` have no training report."""
+    if len(features) == 1:
+        return features["network"]
     scores = _weigh(features, weights)
     if "unseen" in features:
         # Weights fitted on known classes say little of these, so the prior ranks them instead.
         prior = _weigh(features, prior_weights(list(features)))
-        levels = [logsumexp(own[:, :trained], axis=1, keepdims=True) for own in (scores, prior)]
+        levels = [_log_totals(own[:, :trained]) for own in (scores, prior)]
         scores[:, trained:] = prior[:, trained:] + levels[0] - levels[1]
-    return log_softmax(scores, axis=1)
+    return log_softmax(scores)
 
 
 def _weigh(features: Features, weights: Mapping[str, float]) -> Array:
@@ -113,6 +133,8 @@ def fit_weights(features: Features, gold: Array, trained: int) -> dict[str, floa
 
     Only the first `trained` classes take part.
     """
+    from scipy.optimize import minimize  # Slow to import, and prediction does without.
+
     start = prior_weights(list(features))
     rows = np.flatnonzero((gold >= 0) & (gold < trained))
     if len(features) == 1 or not len(rows):
@@ -128,7 +150,7 @@ def fit_weights(features: Features, gold: Array, trained: int) -> dict[str, floa
     observed = table[:, *truth].sum(axis=1, dtype=np.float64)
 
     def loss(weights: Array) -> tuple[float, Array]:
-        logs = log_softmax(np.einsum("f,ftc->tc", weights.astype(np.float32), table), axis=1)
+        logs = log_softmax(np.einsum("f,ftc->tc", weights.astype(np.float32), table))
         expected = np.einsum("tc,ftc->ft", np.exp(np.maximum(logs, -40)), table).sum(axis=1)
         pull = strength * (weights - prior)
         value = -logs[truth].sum(dtype=np.float64) + pull @ (weights - prior) / 2

@@ -3,15 +3,16 @@
 import threading
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from ..compiled import run_jobs
+from ..compiled import run_jobs, thread_count
 from ..text.vocabulary import PADDING, WordBatch
 from . import kernels
-from .lanes import LANES
+from .lanes import LANES, empty_lanes
 
 Array = np.ndarray
 
@@ -19,6 +20,7 @@ Array = np.ndarray
 CACHE_BYTES = 384 << 20
 # Below this many words, waking a second thread costs more than it saves.
 _PARALLEL_WORDS = 2_000
+_NO_WORDS = np.empty(0, np.int64)
 
 
 class _Block(NamedTuple):
@@ -40,6 +42,13 @@ def _blocks(banks: Sequence[Array]) -> list[_Block]:
     return blocks[::-1]
 
 
+def distinct_words(rows: Array, vocabulary_size: int) -> tuple[Array, Array]:
+    """The rows in use, in order, and the place of each of `rows` among them."""
+    in_use = np.zeros(vocabulary_size, bool)
+    in_use[rows] = True
+    return np.flatnonzero(in_use), (np.cumsum(in_use, dtype=np.int32) - 1)[rows]
+
+
 def _arrays(tensors: Sequence[torch.Tensor]) -> list[Array]:
     return [tensor.detach().numpy() for tensor in tensors]
 
@@ -47,10 +56,6 @@ def _arrays(tensors: Sequence[torch.Tensor]) -> list[Array]:
 def _outputs(batch: WordBatch, banks: Sequence[Array]) -> tuple[Array, Array]:
     shape = len(batch), sum(map(len, banks))
     return np.empty(shape, np.float32), np.empty(shape, np.int32)
-
-
-def _projections(words: int, taps: int) -> Array:
-    return kernels.aligned_empty(words * taps * LANES).reshape(words, taps, LANES)
 
 
 class MaxPooledConvolution(torch.autograd.Function):
@@ -65,15 +70,13 @@ class MaxPooledConvolution(torch.autograd.Function):
         ctx: Any, batch: WordBatch, embeddings: torch.Tensor, *filters: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         vectors, *banks = _arrays([embeddings, *filters])
-        in_use = np.zeros(len(vectors), bool)
-        in_use[batch.rows] = True
-        words = np.flatnonzero(in_use)
-        slots = (np.cumsum(in_use, dtype=np.int32) - 1)[batch.rows]
+        words, slots = distinct_words(batch.rows, len(vectors))
         best, winners = _outputs(batch, banks)
 
         def convolve(block: _Block) -> None:
-            packed = kernels.pack(banks[block.bank][block.filters])
-            projected = _projections(len(words), len(packed))
+            own = banks[block.bank][block.filters]
+            packed, projected = empty_lanes(*own.shape[1:]), empty_lanes(len(words), own.shape[1])
+            kernels.pack(own, packed)
             kernels.project(vectors, words, packed, projected)
             columns = block.columns
             kernels.pool(projected, slots, batch.bounds, best[:, columns], winners[:, columns])
@@ -114,16 +117,21 @@ class MaxPooledConvolution(torch.autograd.Function):
 
 
 class CachedConvolution:
-    """The same operation for fixed weights: a word is projected once, when first seen."""
+    """The same operation for fixed weights: a word is projected once, and kept."""
 
     def __init__(self, embeddings: torch.Tensor, filters: Sequence[torch.Tensor]) -> None:
         self._weights = embeddings, *filters
         self._vectors, *self._banks = _arrays(self._weights)
-        self._blocks = _blocks(self._banks)
-        self._packed = [kernels.pack(self._banks[b.bank][b.filters]) for b in self._blocks]
-        word_bytes = sum(len(packed) for packed in self._packed) * LANES * 4
-        self._capacity = min(CACHE_BYTES // word_bytes, len(self._vectors))
-        self._projected = [_projections(self._capacity, len(packed)) for packed in self._packed]
+        blocks = _blocks(self._banks)
+        taps = np.cumsum([0, *(self._banks[block.bank].shape[1] for block in blocks)]).tolist()
+        self._packed = empty_lanes(taps[-1], self._vectors.shape[1])
+        places = []
+        for (bank, own, columns), (first, last) in zip(blocks, pairwise(taps), strict=True):
+            kernels.pack(self._banks[bank][own], self._packed[first:last])
+            places.append([first, last, columns.start, columns.stop])
+        self._blocks = np.array(places)
+        self._capacity = min(CACHE_BYTES // (taps[-1] * LANES * 4), len(self._vectors))
+        self._cache = empty_lanes(taps[-1], self._capacity)
         self._slots = np.full(len(self._vectors), -1, np.int32)
         self._used = 0
         self._lock = threading.Lock()
@@ -141,29 +149,35 @@ class CachedConvolution:
 
     def _make_room(self, rows: Array) -> Array | None:
         """The words to project, or None if the batch has more than the cache can hold."""
-        fresh = np.unique(rows[self._slots[rows] < 0])
+        if self._used == len(self._vectors):
+            return _NO_WORDS
+        fresh = np.unique(rows[self._slots[rows] < 0]).astype(np.int64)
         if self._used + len(fresh) > self._capacity:
-            fresh = np.unique(rows)
+            fresh = np.unique(rows).astype(np.int64)
             if len(fresh) > self._capacity:
                 return None
-            self._slots[:], self._used = -1, 0
-        return fresh.astype(np.int64)
+            # The commonest words stay, as they were projected first.
+            self._used = max(min(self._used // 2, self._capacity - len(fresh)), 0)
+            self._slots[self._slots >= self._used] = -1
+            return fresh[self._slots[fresh] < 0]
+        if len(fresh) and self._capacity == len(self._vectors):
+            # A few words cost as much as dozens, so double the cache with the commonest left.
+            return np.union1d(fresh, np.flatnonzero(self._slots < 0)[: self._used])
+        return fresh
 
     def _convolve(self, batch: WordBatch, fresh: Array) -> tuple[torch.Tensor, torch.Tensor]:
         start, self._used = self._used, self._used + len(fresh)
         self._slots[fresh] = np.arange(start, self._used)
-        slots = self._slots[batch.rows]
+        work = self._packed, self._cache, self._vectors, fresh, start, self._slots[batch.rows]
         best, winners = _outputs(batch, self._banks)
-
-        def convolve(index: int) -> None:
-            projected, columns = self._projected[index], self._blocks[index].columns
-            if len(fresh):
-                kernels.project(self._vectors, fresh, self._packed[index], projected[start:])
-            kernels.pool(projected, slots, batch.bounds, best[:, columns], winners[:, columns])
-
+        threads = thread_count() if len(batch.rows) > _PARALLEL_WORDS else 1
         try:
-            run_jobs(convolve, range(len(self._blocks)), parallel=len(slots) > _PARALLEL_WORDS)
+            run_jobs(
+                lambda blocks: kernels.pool_cached(blocks, *work, batch.bounds, best, winners),
+                [self._blocks[i::threads].copy() for i in range(threads)],
+            )
         except BaseException:
-            self._slots[fresh] = -1  # Ctrl-C in a notebook must not leave half-made rows in use.
+            # Ctrl-C in a notebook must not leave half-made rows in use.
+            self._slots[fresh], self._used = -1, start
             raise
         return torch.from_numpy(best), torch.from_numpy(winners)

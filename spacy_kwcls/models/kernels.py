@@ -15,24 +15,14 @@ Array = np.ndarray
 
 
 @kernel
-def pack(filters: Array) -> Array:
-    """Up to `LANES` filters as (filter, tap, dimension), rearranged to (tap, dimension, lane)."""
+def pack(filters: Array, packed: Array) -> None:
+    """Rearrange up to `LANES` filters from (filter, tap, dimension) to (tap, dimension, lane)."""
     count, taps, dimensions = filters.shape
-    packed = aligned_empty(taps * dimensions * LANES).reshape((taps, dimensions, LANES))
     packed[:, :, count:] = 0
     for tap in range(taps):
         for dimension in range(dimensions):
             for lane in range(count):
                 packed[tap, dimension, lane] = filters[lane, tap, dimension]
-    return packed
-
-
-@kernel
-def aligned_empty(size: int) -> Array:
-    """Floats that start on a cache line, so that no vector load straddles two."""
-    padded = np.empty(size + 16, np.float32)
-    start = (-np.int64(padded.ctypes.data) % 64) // 4
-    return padded[start : start + size]
 
 
 @kernel
@@ -89,6 +79,29 @@ def pool(projected: Array, slots: Array, bounds: Array, best: Array, winners: Ar
         for lane in range(count):
             best[report, lane] = values[lane]
             winners[report, lane] = starts[lane]
+
+
+@kernel
+def pool_cached(
+    blocks: Array,
+    packed: Array,
+    cache: Array,
+    vectors: Array,
+    fresh: Array,
+    first_slot: int,
+    slots: Array,
+    bounds: Array,
+    best: Array,
+    winners: Array,
+) -> None:
+    """Project the `fresh` words into `cache` from `first_slot` on, then pool, block by block.
+
+    A block is its first and last row of `packed` and `cache`, and its first and last column.
+    """
+    for first, last, left, right in blocks:
+        projected = cache[first:last].reshape((-1, last - first, LANES))
+        project(vectors, fresh, packed[first:last], projected[first_slot:])
+        pool(projected, slots, bounds, best[:, left:right], winners[:, left:right])
 
 
 @kernel

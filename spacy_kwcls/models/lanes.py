@@ -4,8 +4,10 @@ Numba vectorises loops over arrays, but keeps their running values in memory.
 Holding a running sum or maximum in registers is several times faster.
 """
 
+from math import prod
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import extending, types
 from numba.core import cgutils
@@ -19,6 +21,17 @@ intrinsic: Any = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
+
+
+def empty_lanes(*shape: int) -> np.ndarray:
+    """Rows of lanes that start on a cache line, so that no vector load straddles two.
+
+    NumPy, unlike Numba, asks for huge pages, which make scattered reads much faster.
+    """
+    size = prod(shape) * LANES
+    padded = np.empty(size + 16, np.float32)
+    start = -padded.ctypes.data % 64 // 4
+    return padded[start : start + size].reshape(*shape, LANES)
 
 
 class _LanesType(types.Type):

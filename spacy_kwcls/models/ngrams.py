@@ -61,9 +61,9 @@ class NgramModel:
         )
         return out
 
-    def word_credit(self, batch: WordBatch, classes: Array) -> Array:
+    def word_credit(self, batch: WordBatch, vectors: Vectors, classes: Array) -> Array:
         """What each word adds to the score of its text's class, alone and in its two pairs."""
-        values, columns, bounds = self.vectorize(batch)
+        values, columns, bounds = vectors
         parts = values * self.weights[columns, np.repeat(classes, np.diff(bounds))]
         return _word_credit(
             batch.rows, batch.bounds, parts, columns, bounds, self.terms, self._table

@@ -1,5 +1,6 @@
 """Starting values for word embeddings: Word2Vec on the training text, or a pipeline's vectors."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from ..errors import InputError
 from ..text.vocabulary import Vocabulary
 from ..text.words import split_words, word_keys
 from .cnn import EMBEDDING_DEVIATION
+
+logger = logging.getLogger(__name__)
 
 Array = np.ndarray
 
@@ -30,6 +33,7 @@ def word2vec(
     """The rows of the words that occur in `texts`, and their Word2Vec vectors."""
     from gensim.models import Word2Vec
 
+    logger.info("Starting the embeddings of %s words.", f"{len(vocabulary.words):,}")
     chosen = np.random.default_rng(seed).permutation(len(texts))[:MAX_WORD2VEC_REPORTS]
     sentences = _Sentences([vocabulary.rows(word_keys(texts[i])) for i in chosen])
     options = {"sg": 1, "window": 3, "sample": 1e-4} if skip_gram else {}

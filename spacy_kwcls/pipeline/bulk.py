@@ -1,5 +1,6 @@
 """Classifying a stream of reports in flat memory, with no `Doc` made."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -31,18 +32,39 @@ class Result(NamedTuple):
     error: str | None = None
 
 
+# Texts with their ids.
+Named = Sequence[tuple[str, str]]
+# Gives each batch's results, in order.
+Coder = Callable[[Iterable[Named], Extras], Iterator[list[Result]]]
+
+
+def in_this_process(classifier: Classifier) -> Coder:
+    return lambda batches, extras: (classify_texts(classifier, one, extras) for one in batches)
+
+
+def classify_items(
+    coder: Coder, items: Iterable[Item], named: Callable[[Item], tuple[str, str]], extras: Extras
+) -> Iterator[tuple[Item, Result]]:
+    """Each item with the result for its id and text, in order."""
+    waiting: deque[Item] = deque()
+
+    def sent() -> Iterator[tuple[str, str]]:
+        for item in items:
+            waiting.append(item)
+            yield named(item)
+
+    for results in coder(batches(sent()), extras):
+        for result in results:
+            yield waiting.popleft(), result
+
+
 def classify_reports(
-    classifier: Classifier, reports: Iterable[Report], extras: Extras = PLAIN
+    coder: Coder, reports: Iterable[Report], extras: Extras = PLAIN
 ) -> Iterator[tuple[Report, Result]]:
-    """Each report with its result, in order."""
-    for batch in batches(reports, lambda report: len(report.text)):
-        results = classify_texts(classifier, [(r.id, r.text) for r in batch], extras)
-        yield from zip(batch, results, strict=True)
+    return classify_items(coder, reports, lambda report: (report.id, report.text), extras)
 
 
-def classify_texts(
-    classifier: Classifier, named: Sequence[tuple[str, str]], extras: Extras
-) -> list[Result]:
+def classify_texts(classifier: Classifier, named: Named, extras: Extras) -> list[Result]:
     errors = [_problem(text) for _, text in named]
     texts = [text for (_, text), error in zip(named, errors, strict=True) if not error]
     decisions = iter(classifier.classify(texts, **extras._asdict()) if texts else [])
@@ -53,6 +75,8 @@ def classify_texts(
 
 
 def output_fields(classifier: Classifier, extras: Extras, *, cases: bool) -> dict[str, Any]:
+    if (cases or extras.top) and not classifier.ranks_classes:
+        raise InputError(f"--{'case' if cases else 'top'} does not apply to a clause model.")
     span = {"start": int, "end": int, "text": str, "weight": float} | (
         {"report": str} if cases else {}
     )
@@ -82,11 +106,11 @@ def output_row(classifier: Classifier, result: Result, extras: Extras) -> dict[s
     return row | {"error": result.error} if result.error else row
 
 
-def batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
+def batches(named: Iterable[tuple[str, str]]) -> Iterator[Named]:
     batch, size = [], 0
-    for item in items:
-        batch.append(item)
-        size += characters(item)
+    for name, text in named:
+        batch.append((name, text))
+        size += len(text)
         if len(batch) == BATCH_REPORTS or size > BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

@@ -46,7 +46,10 @@ def fit_combiners(ensemble: Ensemble, reports: Sequence[StoredReport]) -> list[W
     classes = sum(len(task.labels) for task in ensemble.tasks)
     chosen = np.random.default_rng(0).permutation(len(reports))[: _MAX_CELLS // classes]
     sample, folds = [reports[i] for i in chosen], _folds(reports)[chosen]
-    gold, readings = gold_classes(ensemble.tasks, sample), ensemble.read(Texts(sample))
+    gold, readings = (
+        gold_classes(ensemble.tasks, sample),
+        ensemble.read(ensemble.encode(Texts(sample))).by_task,
+    )
 
     def fit(used: Array) -> list[dict[str, float]]:
         known = np.where(used[:, None], gold, -1)
@@ -72,7 +75,8 @@ def fit_thresholds(
         members = np.flatnonzero(folds == fold).tolist()
         order += members
         for start in range(0, len(members), _CHUNK):
-            readings = ensemble.read(Texts([reports[i] for i in members[start : start + _CHUNK]]))
+            texts = Texts([reports[i] for i in members[start : start + _CHUNK]])
+            readings = ensemble.read(ensemble.encode(texts))
             predictions = ensemble.predict(
                 readings, weights_by_fold[fold] if weights_by_fold else None
             )

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..corpus.store import Spool
-from .bulk import Extras, Result, batches, classify_reports, classify_texts
-from .classifier import MAX_SPANS, Classifier, evidence_span
+from .bulk import Coder, Extras, Result, classify_items, classify_reports
+from .classifier import MAX_SPANS, evidence_span
 
 # A report that is this sure of another code sends its case to review, accepted on its own or not.
 CONFIDENT = 0.7
@@ -24,29 +24,28 @@ class _Case:
     error: str | None = None
 
 
-def classify_cases(
-    classifier: Classifier, reports: Iterable[Report], extras: Extras
-) -> Iterator[Result]:
+def classify_cases(coder: Coder, reports: Iterable[Report], extras: Extras) -> Iterator[Result]:
     """A result for each `Report.group`, in order of first appearance, from its joined texts."""
     spool = Spool()
-    cases = _gather(classifier, reports, spool)
-    for batch in batches(cases, lambda case: sum(size for _, _, size in case.places)):
-        # Sorted, so that the order of the rows does not matter.
-        parts = [
-            sorted({spool.read(offset, size): name for name, offset, size in case.places}.items())
-            for case in batch
-        ]
-        named = [
-            (case.name, _GAP.join(text for text, _ in own))
-            for case, own in zip(batch, parts, strict=True)
-        ]
-        results = classify_texts(classifier, named, extras)
-        for case, own, result in zip(batch, parts, results, strict=True):
-            for task, decision in result.decisions.items():
-                if any(t == task and label != decision["label"] for t, label in case.opinions):
-                    decision["accepted"] = False
-                decision["evidence"] = _by_report(decision["evidence"], own)
-            yield Result(case.name, {}, case.error) if case.error else result
+    # Sorted, so that the order of the rows does not matter.
+    cases = (
+        (
+            case,
+            sorted({spool.read(offset, size): name for name, offset, size in case.places}.items()),
+        )
+        for case in _gather(coder, reports, spool)
+    )
+    for (case, parts), result in classify_items(coder, cases, _joined, extras):
+        for task, decision in result.decisions.items():
+            if any(t == task and label != decision["label"] for t, label in case.opinions):
+                decision["accepted"] = False
+            decision["evidence"] = _by_report(decision["evidence"], parts)
+        yield Result(case.name, {}, case.error) if case.error else result
+
+
+def _joined(case_and_parts: tuple[_Case, list[tuple[str, str]]]) -> tuple[str, str]:
+    case, parts = case_and_parts
+    return case.name, _GAP.join(text for text, _ in parts)
 
 
 def _by_report(spans: list[dict[str, Any]], parts: list[tuple[str, str]]) -> list[dict[str, Any]]:
@@ -63,9 +62,9 @@ def _by_report(spans: list[dict[str, Any]], parts: list[tuple[str, str]]) -> lis
     return sorted(found, key=lambda span: -span["weight"])[:MAX_SPANS]
 
 
-def _gather(classifier: Classifier, reports: Iterable[Report], spool: Spool) -> list[_Case]:
+def _gather(coder: Coder, reports: Iterable[Report], spool: Spool) -> list[_Case]:
     cases: dict[str | int, _Case] = {}
-    for report, result in classify_reports(classifier, reports):
+    for report, result in classify_reports(coder, reports):
         case = cases.setdefault(
             report.group.casefold() if report.group else report.row, _Case(report.group or "")
         )

@@ -36,6 +36,8 @@ def char_span(doc: Doc, start: int, end: int, label: str, kb_id: str = "") -> Sp
 class Classifier(SavedAsFiles):
     reads_text = True
     """Takes a string in place of a `Doc`, so a corpus need not tokenise for it."""
+    ranks_classes = True
+    """Gives the `top` candidates, and says whether a text is `relevant`."""
     extra_fields: ClassVar[dict[str, Any]] = {}
     """Entries of a decision that `kwcls predict` writes as columns of their own."""
 
@@ -52,7 +54,8 @@ class Classifier(SavedAsFiles):
         raise NotImplementedError
 
     def annotate(self, doc: Doc, decisions: dict[str, Decision]) -> None:
-        doc._.kwcls = (doc._.kwcls or {}) | decisions
+        values = doc._
+        values.kwcls = (values.kwcls or {}) | decisions
         if self.evidence:
             doc.spans["evidence"] = [
                 char_span(doc, span["start"], span["end"], made["label"])
@@ -60,5 +63,8 @@ class Classifier(SavedAsFiles):
                 for span in made["evidence"]
             ]
 
+    def probability(self, doc: Doc, cat: str) -> float | None:
+        return doc.cats.get(cat)
+
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
-        return score_tasks(examples, self.tasks)
+        return score_tasks(examples, self.tasks, self.probability)

@@ -22,14 +22,15 @@ from ..corpus.splits import units_of
 from ..corpus.store import Texts, tasks_of
 from ..errors import InputError
 from ..evaluation.metrics import f1_scores
+from ..extras import has_extra, require_extra
 from ..terms.concepts import Concept, concept_names
 from ..terms.linking import Linker
 from ..terms.names import base_form
-from ..terms.spelling import has_scispacy, require_scispacy
 from ..terms.terminology import Terminology
+from ..text.docs import is_stand_in, text_of
 from ..text.words import split_words
 from .classifier import MAX_SPANS, Classifier, Decision, char_span, decision, evidence_span
-from .corpora import text_of, training_reports, training_seed
+from .corpora import training_reports, training_seed
 from .preparation import count_task, saveable_words
 from .saved import Files, as_json
 from .task import Task
@@ -50,6 +51,7 @@ for _name, _default in [
 
 class ClauseClassifier(Classifier):
     format_name = "kw_clause_svm"
+    ranks_classes = False
     extra_fields: ClassVar = {"clauses": {"start": int, "end": int, "text": str, "score": float}}
 
     reader: ClauseReader
@@ -69,14 +71,13 @@ class ClauseClassifier(Classifier):
         return tuple(label for task in self.tasks for label in task.labels)
 
     def __call__(self, doc: Doc) -> Doc:
-        source = text_of(doc)
-        text = source if isinstance(source, str) else doc.text
+        text = text_of(doc)
         clauses = self.read(text, entity_mentions(doc))
         scores = list(map(self._probability, clauses))
         best = max(scores, default=0.0)
         doc.cats.update({self.positive: best, self.negative: 1 - best})
         self.annotate(doc, {self.tasks[0].name: self._decide(text, clauses, scores, self.evidence)})
-        if source is doc:
+        if not is_stand_in(doc):
             self._set_spans(doc, text, clauses, scores)
         return doc
 
@@ -141,7 +142,7 @@ class ClauseClassifier(Classifier):
             Terminology(Path(terms)) if terms else None, lambda key: forms.issuperset(key.split())
         )
         linker = Linker(
-            names, mend_spelling=has_scispacy() if mend_spelling is None else mend_spelling
+            names, mend_spelling=has_extra("umls") if mend_spelling is None else mend_spelling
         )
         self.reader = ClauseReader(linker, Asserter(radiology_cues()))
         self.tasks, self.text_columns = [task], list(reports[0].text_columns)
@@ -211,7 +212,7 @@ class ClauseClassifier(Classifier):
         if not files:
             return
         if header["umls_linker"]:
-            require_scispacy()
+            require_extra("umls", "scispaCy's UMLS linker")
         names = {key: Concept(*entry) for key, entry in json.loads(files["concepts.json"]).items()}
         linker = Linker(names, mend_spelling=header["mend_spelling"])
         self.reader = ClauseReader(linker, Asserter(json.loads(files["cues.json"])))

@@ -23,13 +23,12 @@ from ..corpus.reports import (
 from ..corpus.splits import count_overlap, split_off
 from ..corpus.store import StoredReport, store_reports, tasks_of
 from ..errors import InputError
-from ..text.words import Text
+from ..text.docs import stand_in
 
 logger = logging.getLogger(__name__)
 
 # More dev reports than this slow every epoch and tell little more.
 MAX_SPLIT_DEV = 20_000
-_TEXT = "kwcls.text"
 
 
 @dataclass(frozen=True)
@@ -59,9 +58,7 @@ class ReportExample(Example):
     @property
     def x(self) -> Doc:  # type: ignore[override]
         nlp, text = self.corpus.nlp, self.report.text
-        if self.corpus.tokenize:
-            return nlp.make_doc(text)
-        return Doc(nlp.vocab, user_data={_TEXT: text})
+        return nlp.make_doc(text) if self.corpus.tokenize else stand_in(nlp.vocab, text)
 
     @property
     def y(self) -> Doc:  # type: ignore[override]
@@ -95,11 +92,6 @@ class ReportCorpus:
         tokenize = not all(getattr(pipe, "reads_text", False) for _, pipe in nlp.components)
         reading = _Reading(nlp, tasks, tokenize)
         return (ReportExample(report, reading) for report in parts[self.part])
-
-
-def text_of(doc: Doc) -> Text:
-    """What a component that `reads_text` should read for `doc`."""
-    return doc.user_data.get(_TEXT, doc)
 
 
 def configured_corpus(nlp: Language, part: str) -> Callable[[Language], Iterable[Example]]:

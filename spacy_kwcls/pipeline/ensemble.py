@@ -3,24 +3,26 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
-from scipy.special import log_softmax, logit, softmax
 
 from ..corpus.labels import site_of
 from ..corpus.store import StoredReport, Texts
+from ..errors import InputError
 from ..evaluation.acceptance import Signals
 from ..keywords.matching import Matcher
 from ..models import combiner
-from ..models.combiner import Features
-from ..models.ngrams import NgramModel
-from ..models.wrapper import CNNShim
-from ..text.vocabulary import PADDING, WordBatch
-from ..text.words import Text
+from ..models.combiner import Features, log_softmax
+from ..models.network import Output
+from ..models.ngrams import NgramModel, Vectors
+from ..models.shim import NetworkShim
+from ..text.vocabulary import WordBatch
 from .saved import Files, as_json
+from .signals import lead_over_mean, signals_of
 from .task import Task, columns_of, gold_classes
 
 Array = np.ndarray
@@ -35,6 +37,16 @@ class Reading(NamedTuple):
     relevance: Signals
 
 
+class Readings(NamedTuple):
+    """What the channels say of a batch, and the workings that evidence is drawn from."""
+
+    batch: WordBatch
+    output: Output
+    vectors: Vectors | None
+    shares: Array | None
+    by_task: list[Reading]
+
+
 class Prediction(NamedTuple):
     """One task's results for a batch."""
 
@@ -46,7 +58,7 @@ class Prediction(NamedTuple):
 
 @dataclass
 class Ensemble:
-    shim: CNNShim
+    shim: NetworkShim
     tasks: list[Task] = field(default_factory=list)
     ngrams: NgramModel | None = None
     matcher: Matcher | None = None
@@ -72,57 +84,63 @@ class Ensemble:
                 np.add.at(counts, tuple(gold[(gold[:, [a, b]] >= 0).all(axis=1)][:, [a, b]].T), 1)
                 self.together[f"{a},{b}"] = counts
 
-    def read(self, texts: Sequence[Text]) -> list[Reading]:
-        batch = self.shim.network.encode(texts)
-        logits = self.shim.logits(batch)
-        ngrams = self.ngrams.scores(self.ngrams.vectorize(batch)) if self.ngrams else None
-        matches = self.matcher.features(batch) if self.matcher else None
-        known_words = self._known_share(batch)
+    def encode(self, texts: Sequence[str]) -> WordBatch:
+        return self.shim.network.encode(texts)
+
+    def read(self, batch: WordBatch) -> Readings:
+        output = self.shim.predict(batch)
+        vectors = ngrams = shares = matches = None
+        if self.ngrams:
+            ngrams = self.ngrams.scores(vectors := self.ngrams.vectorize(batch))
+        if self.matcher:
+            matches = self.matcher.features(shares := self.matcher.shares(batch))
+        known_words = self.shim.network.vocabulary.known_share(batch)
         readings, first_guesses = [], []
         places = zip(columns_of(self.tasks), columns_of(self.tasks, unseen=True), strict=True)
         for task, (columns, everything) in zip(self.tasks, places, strict=True):
-            own_logits = logits[:, columns]
+            own_logits = output.logits[:, columns]
             own_ngrams = None if ngrams is None else ngrams[:, columns]
             features = combiner.class_features(
-                log_softmax(own_logits, axis=1),
+                log_softmax(own_logits),
                 own_ngrams,
                 None if matches is None else matches[:, :, everything],
-                np.array(task.counts),
+                task.sizes,
             )
             if task.trained < len(task.labels):
                 features["unseen"] = combiner.unseen_score(features, task.families, task.trained)
-            activation = own_logits.max(axis=1) - own_logits.mean(axis=1)
+            activation = lead_over_mean(own_logits)
             readings.append(
                 Reading(features, {"known_words": known_words, "activation": activation})
             )
             if self.together:
                 scores = 0.6 * own_logits + (0 if own_ngrams is None else 3 * own_ngrams)
-                first_guesses.append(softmax(scores, axis=1))
-        for pair, counts in self.together.items():
-            a, b = map(int, pair.split(","))
-            readings[b].features[f"other_task:{a}"] = combiner.lift(first_guesses[a], counts)
-        return readings
+                first_guesses.append(np.exp(log_softmax(scores)))
+        for (a, b), lift in self._lifts:
+            readings[b].features[f"other_task:{a}"] = lift(first_guesses[a])
+        return Readings(batch, output, vectors, shares, readings)
 
     def predict(
-        self, readings: Sequence[Reading], weights: Sequence[Mapping[str, float]] | None = None
+        self, readings: Readings, weights: Sequence[Mapping[str, float]] | None = None
     ) -> list[Prediction]:
         logs = [
             combiner.combine(features, own or combiner.prior_weights(list(features)), task.trained)
             for task, (features, _), own in zip(
-                self.tasks, readings, weights or [task.weights for task in self.tasks], strict=True
+                self.tasks,
+                readings.by_task,
+                weights or [task.weights for task in self.tasks],
+                strict=True,
             )
         ]
-        site = next((i for i, task in enumerate(self.tasks) if task.level == "site"), None)
         predictions = []
-        for task, reading, own in zip(self.tasks, readings, logs, strict=True):
-            if task.level == "subsite" and site is not None:
-                parents = np.array([self.tasks[site].index(site_of(x)) for x in task.labels])
+        for task, reading, own in zip(self.tasks, readings.by_task, logs, strict=True):
+            if task.name in self._nesting:
+                site, parents = self._nesting[task.name]
                 probabilities = combiner.nest(own, logs[site], parents)
                 best = probabilities.argmax(axis=1)
                 best[parents[best] != logs[site].argmax(axis=1)] = -1
             else:
                 probabilities, best = np.exp(own), own.argmax(axis=1)
-            signals = _signals(task, reading, probabilities, best)
+            signals = signals_of(task, reading.features, probabilities, best) | reading.relevance
             predictions.append(Prediction(probabilities, best, signals))
         return predictions
 
@@ -139,6 +157,8 @@ class Ensemble:
                 origins[position] = source, classes.tolist()
                 classes[classes >= 0] += columns_of(other.tasks)[source].start
             outputs.append(classes)
+        if type(self.shim) is not type(other.shim):
+            raise InputError("The saved network is of another architecture than this config's.")
         self.shim.network.inherit(other.shim.network, origins)
         if self.ngrams and other.ngrams:
             old = other.shim.network.vocabulary
@@ -157,7 +177,7 @@ class Ensemble:
         return files | self.shim.to_files()
 
     @classmethod
-    def from_files(cls, shim: CNNShim, files: Files) -> "Ensemble":
+    def from_files(cls, shim: NetworkShim, files: Files) -> "Ensemble":
         def arrays(name: str) -> dict[str, Any]:
             data = files.get(f"{name}.safetensors")
             return safetensors.numpy.load(data) if data else {}
@@ -181,34 +201,22 @@ class Ensemble:
             marks = [
                 gold[chunk, [t]] == np.arange(len(task.labels)) for t, task in enumerate(self.tasks)
             ]
-            yield self.shim.network.encode(Texts(reports[chunk])), np.concatenate(marks, axis=1)
+            yield self.encode(Texts(reports[chunk])), np.concatenate(marks, axis=1)
 
-    def _known_share(self, batch: WordBatch) -> Array:
-        known = batch.rows >= self.shim.network.vocabulary.first_word
-        counts = [np.add.reduceat(x, batch.bounds[:-1]) for x in (known, batch.rows != PADDING)]
-        return counts[0] / np.maximum(counts[1], 1)
+    @cached_property
+    def _lifts(self) -> list[tuple[list[int], combiner.Lift]]:
+        return [
+            (list(map(int, pair.split(","))), combiner.Lift(counts))
+            for pair, counts in self.together.items()
+        ]
 
-
-def _signals(task: Task, reading: Reading, probabilities: Array, best: Array) -> Signals:
-    """What there is to know about the chosen class of each text."""
-    features, chosen = reading.features, (np.arange(len(best)), best)
-    counts = np.array(task.counts)[best]
-    signals = reading.relevance | {
-        "probability": np.where(best >= 0, probabilities[chosen], 0),
-        "odds": _odds(probabilities[chosen]),
-        "one": np.ones(len(best)),
-        "network": _odds(np.exp(features["network"][chosen])) / 3,
-        "count": np.log(np.maximum(counts, 1)) / 3 - 1.3,
-        # Nothing shows how often a code that training never saw is right.
-        "eligible": (best >= 0) & (counts > 0),
-    }
-    if "ngrams" in features:
-        signals["ngrams"] = features["ngrams"][chosen]
-    if "mass" in features:
-        others = np.arange(len(task.labels)) != best[:, None]
-        signals["rival"] = (features["mass"] * others).max(axis=1)
-    return signals
-
-
-def _odds(probabilities: Array) -> Array:
-    return logit(np.clip(probabilities.astype(np.float64), 1e-5, 1 - 1e-5))
+    @cached_property
+    def _nesting(self) -> dict[str, tuple[int, Array]]:
+        """For each subsite task, the site task and the site of each class there, or -1."""
+        sites = [(t, task) for t, task in enumerate(self.tasks) if task.level == "site"]
+        return {
+            task.name: (t, np.array([site.index(site_of(label)) for label in task.labels]))
+            for t, site in sites[:1]
+            for task in self.tasks
+            if task.level == "subsite"
+        }

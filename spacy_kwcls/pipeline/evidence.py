@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled import borrowing_cores, kernel
+from ..compiled import kernel
 from ..keywords.matching import FEATURES as MATCH_FEATURES
 from ..models.combiner import prior_weights
 from ..text.words import locate_words
 from .classifier import MAX_SPANS, evidence_span
-from .ensemble import Ensemble, Prediction, Reading
+from .ensemble import Ensemble, Prediction, Readings
 from .task import columns_of
 
 Array = np.ndarray
@@ -22,39 +22,36 @@ _SHOULDER = 0.2
 _NEGLIGIBLE = 0.05
 
 
-@borrowing_cores()
 def find_evidence(
-    ensemble: Ensemble,
-    texts: Sequence[str],
-    readings: Sequence[Reading],
-    predictions: Sequence[Prediction],
+    ensemble: Ensemble, readings: Readings, predictions: Sequence[Prediction]
 ) -> list[list[list[dict[str, Any]]]]:
     """By task and text, the spans that speak most for the predicted class."""
     network, ngrams, matcher = ensemble.shim.network, ensemble.ngrams, ensemble.matcher
-    batch = network.encode(texts)
+    batch, texts = readings.batch, readings.batch.texts
     offsets = [locate_words(text)[1] for text in texts]
     lengths = np.diff(batch.bounds)
-    windows = network.winning_windows(batch)
     evidence, matcher_columns = [], columns_of(ensemble.tasks, unseen=True)
     for t, (task, columns) in enumerate(
         zip(ensemble.tasks, columns_of(ensemble.tasks), strict=True)
     ):
-        features, best = readings[t].features, predictions[t].best
+        features, best = readings.by_task[t].features, predictions[t].best
         weights = task.weights or prior_weights(list(features))
         learnt = (best >= 0) & (best < task.trained)
         classes = np.where(learnt, best, 0)
-        credit = weights["network"] * network.word_credit(batch, windows, t, classes)
-        if ngrams:
-            credit += weights["ngrams"] * ngrams.word_credit(batch, columns.start + classes)
+        credit = weights["network"] * network.word_credit(batch, readings.output, t, classes)
+        if ngrams and readings.vectors and weights["ngrams"]:
+            credit += weights["ngrams"] * ngrams.word_credit(
+                batch, readings.vectors, columns.start + classes
+            )
         credit *= np.repeat(learnt, lengths)
-        if matcher:
+        if matcher and readings.shares is not None:
             chosen = np.arange(len(best)), best
             names = [
                 n for n in features if n.startswith((*MATCH_FEATURES, "close")) and n != "absence"
             ]
             gain = sum(weights[name] * features[name][chosen] for name in names)
             marks = matcher.matched_words(
-                batch, np.where(best >= 0, matcher_columns[t].start + best, -1)
+                batch, readings.shares, np.where(best >= 0, matcher_columns[t].start + best, -1)
             )
             credit += marks * np.repeat(np.maximum(gain, 0), lengths)
         evidence.append(

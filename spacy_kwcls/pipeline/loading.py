@@ -9,6 +9,7 @@ from spacy.language import Language
 from ..errors import InputError
 from ..outputs import holds_only
 from .classifier import Classifier
+from .device import CPU, use_device
 from .saved import HEADER
 
 
@@ -23,12 +24,13 @@ def is_model(folder: Path) -> bool:
     return holds_only("config.cfg", "meta.json", "tokenizer", "vocab", *components)(folder)
 
 
-def load_model(folder: Path) -> tuple[Language, Classifier]:
+def load_model(folder: Path, gpu_id: int = CPU) -> tuple[Language, Classifier]:
     """A pipeline, and its classifier."""
     if not (folder / "config.cfg").is_file():
         best = folder / "model-best"
         advice = f"Did you mean {best}?" if best.is_dir() else "Make one with `kwcls train`."
         raise InputError(f"{folder} is not a model folder. {advice}")
+    use_device(gpu_id)
     try:
         nlp = spacy.load(folder)
     except InputError:

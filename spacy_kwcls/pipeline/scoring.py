@@ -1,10 +1,11 @@
 """The scores that `spacy train` and `spacy evaluate` show."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from statistics import fmean
 from typing import Any
 
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..corpus.reports import cat_name, for_tasks, gold_labels
@@ -12,7 +13,9 @@ from ..evaluation.metrics import f1_scores
 from .task import Task
 
 
-def score_tasks(examples: Iterable[Example], tasks: list[Task]) -> dict[str, Any]:
+def score_tasks(
+    examples: Iterable[Example], tasks: list[Task], probability: Callable[[Doc, str], float | None]
+) -> dict[str, Any]:
     """Means over the tasks. `cats_likelihood` is `exp(-loss)`, since spaCy maximises scores."""
     names = [task.name for task in tasks]
     pairs = [(eg.predicted, for_tasks(gold_labels(eg.reference), names)) for eg in examples]
@@ -25,7 +28,7 @@ def score_tasks(examples: Iterable[Example], tasks: list[Task]) -> dict[str, Any
         results.append(f1_scores([label for _, label in known], guesses))
         for label, scores in results[-1]["classes"].items():
             per_class[cat_name(task.name, label, len(tasks))] = scores
-        truths = (doc.cats.get(cat_name(task.name, label, len(tasks))) for doc, label in known)
+        truths = (probability(doc, cat_name(task.name, label, len(tasks))) for doc, label in known)
         losses.append(fmean([-math.log(max(p, 1e-30)) for p in truths if p is not None] or [0]))
     if not results:
         return {"cats_score": None}

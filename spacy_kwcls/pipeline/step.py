@@ -9,7 +9,6 @@ from ..errors import InputError
 from ..keywords.sampling import class_weights, sample_documents
 from ..keywords.swapping import swap_names
 from ..text.vocabulary import WordBatch
-from ..text.words import Text
 from .ensemble import Ensemble
 from .task import Task, columns_of
 
@@ -43,15 +42,15 @@ class KeywordStep:
         self.mu = mu
         self.swaps = swaps
         self.rng = np.random.default_rng(0)
-        self._texts: list[Text] = []
+        self._texts: list[str] = []
         self._gold: list[Array] = []
         self._dropout = self._top_rate = 0.0
 
     def add_reports(
-        self, ensemble: Ensemble, texts: Sequence[Text], gold: Array, dropout: float
+        self, ensemble: Ensemble, texts: Sequence[str], gold: Array, dropout: float
     ) -> float:
         """Returns the mean loss. `gold[i, t]` is text i's class for task t, or -1."""
-        weights, batch = np.ones(gold.shape), ensemble.shim.network.encode(texts)
+        weights, batch = np.ones(gold.shape), ensemble.encode(texts)
         if self.mu is not None:
             for t, task in enumerate(ensemble.tasks):
                 weights[:, t] = class_weights(task.counts, self.mu)[gold[:, t]]
@@ -77,7 +76,7 @@ class KeywordStep:
         texts, gold = texts + swapped, np.concatenate([gold, swapped_gold])
         if texts and self.alpha:
             weights = self.alpha / np.maximum((gold >= 0).sum(axis=0), 1) * np.ones(gold.shape)
-            self._backpropagate(ensemble, ensemble.shim.network.encode(texts), gold, weights)
+            self._backpropagate(ensemble, ensemble.encode(texts), gold, weights)
 
     def keyword_documents(self, tasks: list[Task]) -> tuple[list[str], Array]:
         texts, gold = [], []
@@ -93,7 +92,7 @@ class KeywordStep:
         return texts, np.concatenate(gold)
 
     def _swapped_reports(
-        self, ensemble: Ensemble, reports: list[Text], gold: Array
+        self, ensemble: Ensemble, reports: list[str], gold: Array
     ) -> tuple[list[str], Array]:
         """Histology alone is swapped: a site shows in far more of a report than its name."""
         levels = {task.level: t for t, task in enumerate(ensemble.tasks)}
@@ -103,7 +102,7 @@ class KeywordStep:
         if not self.swaps or t is None or together is None:
             return [], gold[:0]
         texts, classes = swap_names(
-            [report if isinstance(report, str) else report.text for report in reports],
+            reports,
             gold[:, t],
             gold[:, site],
             ensemble.tasks[t].names,

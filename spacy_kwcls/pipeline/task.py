@@ -36,6 +36,11 @@ class Task:
         return sum(count > 0 for count in self.counts)
 
     @cached_property
+    def sizes(self) -> np.ndarray:
+        """`counts`, as an array."""
+        return np.array(self.counts)
+
+    @cached_property
     def level(self) -> str | None:
         """The kind of ICD-O code that most of its classes are, if any."""
         level, count = Counter(map(icdo_level, self.labels)).most_common(1)[0]

@@ -1,7 +1,6 @@
 """`kw_textcat`: a text classifier that also trains on each class's keywords."""
 
-import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,27 +10,27 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
+from ..compiled import working_ahead
 from ..corpus.reports import cat_name, for_tasks, gold_labels
 from ..corpus.store import StoredReport, Texts
 from ..errors import InputError
 from ..evaluation.acceptance import Acceptance
-from ..models.wrapper import CNNShim
-from ..text.vocabulary import Vocabulary
-from ..text.words import Text
+from ..models.shim import NetworkShim
+from ..text.docs import is_stand_in, text_of
+from ..text.vocabulary import Vocabulary, WordBatch
 from .calibration import check_target, fit_combiners, fit_thresholds
 from .classifier import Classifier, Decision, decision
-from .corpora import text_of, training_reports, training_seed
+from .corpora import training_reports, training_seed
 from .ensemble import Ensemble, Prediction
 from .evidence import find_evidence
 from .preparation import prepare
 from .saved import Files
 from .step import KeywordStep
 from .task import Task
-
-logger = logging.getLogger(__name__)
 
 
 class Batch(NamedTuple):
@@ -53,14 +52,14 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         step: KeywordStep,
         target_accuracy: float | None,
     ) -> None:
-        if not (model.shims and isinstance(model.shims[0], CNNShim)):
-            raise InputError("kw_textcat's model must be spacy_kwcls.WordCNN.v1.")
+        if not (model.shims and isinstance(model.shims[0], NetworkShim)):
+            raise InputError("kw_textcat's model must be one of spacy_kwcls's architectures.")
         check_target(target_accuracy)
         self.vocab = vocab
         self.model = model
         self.name = name
         self.cfg: dict[str, Any] = {}
-        self.shim: CNNShim = model.shims[0]
+        self.shim: NetworkShim = model.shims[0]
         self.step = step
         self.target_accuracy = target_accuracy
         self.text_columns = ["text"]
@@ -70,21 +69,41 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
     @property
     def labels(self) -> tuple[str, ...]:
         """The keys of `Doc.cats`."""
-        return self._cats
+        return tuple(self._cats)
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Classifies a batch on another core while spaCy tokenises the next."""
+        jobs = ((docs, self._encode(docs)) for docs in minibatch(stream, batch_size))
+        for (docs, _), outcome in working_ahead(lambda j: self._predict(j[1], self.evidence), jobs):
+            try:
+                self.set_annotations(docs, outcome.result())
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
 
     def predict(self, docs: Iterable[Doc]) -> Batch:
-        return self._predict([text_of(doc) for doc in docs], self.evidence)
+        return self._predict(self._encode(docs), self.evidence)
 
     def set_annotations(self, docs: Iterable[Doc], scores: Batch) -> None:
-        rows = np.concatenate([own.probabilities for own in scores.predictions], axis=1).tolist()
+        rows = np.concatenate([own.probabilities for own in scores.predictions], axis=1)
         for doc, row, decisions in zip(docs, rows, scores.decisions, strict=True):
-            doc.cats.update(zip(self._cats, row, strict=True))
+            if is_stand_in(doc):
+                # spaCy holds the whole dev set, and `cats` take 15 times the memory.
+                doc.user_data[self.name] = row
+            else:
+                doc.cats.update(zip(self._cats, row.tolist(), strict=True))
             self.annotate(doc, decisions)
+
+    def probability(self, doc: Doc, cat: str) -> float | None:
+        if is_stand_in(doc) and cat in self._cats:
+            return float(doc.user_data[self.name][self._cats[cat]])
+        return super().probability(doc, cat)
 
     def classify(
         self, texts: Sequence[str], *, top: int = 0, evidence: bool = False
     ) -> list[dict[str, Decision]]:
-        predictions, decisions = self._predict(texts, evidence)
+        predictions, decisions = self._predict(self.ensemble.encode(texts), evidence)
         for task, (probabilities, _, signals) in zip(self.tasks, predictions, strict=True):
             for by_task, relevant in zip(decisions, task.acceptance.relevant(signals), strict=True):
                 by_task[task.name]["relevant"] = bool(relevant)
@@ -127,7 +146,6 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         if earlier:
             self.ensemble.inherit(earlier.ensemble)
         else:
-            logger.info("Starting the embeddings of %s words.", f"{len(words):,}")
             self.shim.pretrain(Texts(reports), self.vocab, seed)
 
     def update(
@@ -160,10 +178,10 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
     def calibrate(self, reports: Sequence[StoredReport]) -> None:
         """Fit the combining weights and thresholds on reports that training has not seen."""
         self.needs_calibration = False
-        if reports and (self.ensemble.ngrams or self.ensemble.matcher or self.target_accuracy):
-            weights_by_fold = fit_combiners(self.ensemble, reports)
-            if self.target_accuracy:
-                fit_thresholds(self.ensemble, reports, self.target_accuracy, weights_by_fold)
+        joins = reports and (self.ensemble.ngrams or self.ensemble.matcher)
+        weights_by_fold = fit_combiners(self.ensemble, reports) if joins else None
+        if reports and self.target_accuracy:
+            fit_thresholds(self.ensemble, reports, self.target_accuracy, weights_by_fold)
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
         return {"text_columns": self.text_columns}, self.ensemble.to_files()
@@ -175,19 +193,22 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
     def _use(self, ensemble: Ensemble) -> None:
         self.ensemble = ensemble
         self.tasks: list[Task] = ensemble.tasks
-        self._cats = tuple(
+        cats = (
             cat_name(task.name, label, len(self.tasks))
             for task in self.tasks
             for label in task.labels
         )
+        self._cats = {cat: column for column, cat in enumerate(cats)}
 
-    def _predict(self, texts: Sequence[Text], evidence: bool) -> Batch:
-        readings = self.ensemble.read(texts)
+    def _encode(self, docs: Iterable[Doc]) -> WordBatch:
+        return self.ensemble.encode(list(map(text_of, docs)))
+
+    def _predict(self, batch: WordBatch, evidence: bool) -> Batch:
+        readings = self.ensemble.read(batch)
         predictions = self.ensemble.predict(readings)
         decisions = self._decide(predictions)
         if evidence:
-            strings = [text if isinstance(text, str) else text.text for text in texts]
-            found = find_evidence(self.ensemble, strings, readings, predictions)
+            found = find_evidence(self.ensemble, readings, predictions)
             for task, by_text in zip(self.tasks, found, strict=True):
                 for by_task, spans in zip(decisions, by_text, strict=True):
                     by_task[task.name]["evidence"] = spans

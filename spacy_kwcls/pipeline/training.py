@@ -13,11 +13,12 @@ from spacy.util import load_config
 
 from ..errors import InputError
 from ..outputs import check_output, holds_only, replacing
+from .device import use_device
 from .loading import is_model, load_model
 
 
 def train_model(
-    config_path: Path, overrides: Mapping[str, Any], output: Path, *, resume: bool = False
+    config_path: Path, overrides: Mapping[str, Any], output: Path, *, resume: bool, gpu_id: int
 ) -> None:
     """Train, and put the best checkpoint at `output`.
 
@@ -25,12 +26,13 @@ def train_model(
     """
     checkpoints = output.resolve().with_name(output.resolve().name + ".partial")
     check_output(checkpoints, [], holds_only(DIR_MODEL_BEST, DIR_MODEL_LAST))
+    use_device(gpu_id)
     if resume:
         overrides = {**overrides, "paths.start_from": str(_last_saved(checkpoints, output))}
     _check_names(load_config(config_path), overrides)
-    nlp = init_nlp(load_config(config_path, overrides=dict(overrides)))
+    nlp = init_nlp(load_config(config_path, overrides=dict(overrides)), use_gpu=gpu_id)
     checkpoints.mkdir(parents=True, exist_ok=True)
-    train(nlp, checkpoints, stdout=sys.stderr, stderr=sys.stderr)
+    train(nlp, checkpoints, use_gpu=gpu_id, stdout=sys.stderr, stderr=sys.stderr)
     with replacing(output) as draft:
         (checkpoints / DIR_MODEL_BEST).rename(draft)
     shutil.rmtree(checkpoints)

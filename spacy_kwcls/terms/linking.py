@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..extras import has_extra
 from ..text.words import locate_words, spell
 from .concepts import OTHER, Concept, terminology_names
 from .names import PLAIN, base_form, name_key
 from .records import MALIGNANT, NEOPLASM
-from .spelling import Speller, has_scispacy
+from .spelling import Speller
 from .terminology import Terminology
 
 # What may stand between the words of one name. A comma counts only if the name has it too.
@@ -94,4 +95,4 @@ def link_names(terminology: Terminology, names: Sequence[str]) -> list[Concept |
     if not names:
         return []
     known = terminology_names(terminology, set(map(name_key, names)).__contains__)
-    return list(map(Linker(known, mend_spelling=has_scispacy()).link, names))
+    return list(map(Linker(known, mend_spelling=has_extra("umls")).link, names))

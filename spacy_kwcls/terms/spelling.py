@@ -1,13 +1,12 @@
 """Mending misspelt words with scispaCy's candidate generator, over the words of our names."""
 
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ..errors import InputError
+from ..extras import require_extra
 
 # Shorter words are too often one letter away from another real word.
 MIN_LENGTH = 7
@@ -15,23 +14,11 @@ _CANDIDATES = 8
 _MEMORY = 200_000
 
 
-def has_scispacy() -> bool:
-    return find_spec("scispacy") is not None
-
-
-def require_scispacy() -> None:
-    if not has_scispacy():
-        raise InputError(
-            "This pipeline links concepts with scispaCy, which is not installed. "
-            'In the spacy-kwcls folder, on Python 3.11 or 3.12, run: pip install ".[umls]"'
-        )
-
-
 class Speller:
     """The generator offers words with similar trigrams; one within a slip of the pen is taken."""
 
     def __init__(self, words: Iterable[str], malignancies: Iterable[str]) -> None:
-        require_scispacy()
+        require_extra("umls", "Mending spelling with scispaCy")
         self._malignancies = frozenset(malignancies)
         self._known = frozenset(words)
         self._mended: dict[str, str] = {}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import kernel
 from .index import build_index, probe
-from .words import Text, word_keys
+from .words import word_keys
 
 Array = np.ndarray
 
@@ -20,6 +20,7 @@ class WordBatch:
 
     rows: Array
     bounds: Array
+    texts: Sequence[str]
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -44,15 +45,38 @@ class Vocabulary:
     def rows(self, keys: Array) -> Array:
         return _look_up(keys, self._keys, self._table, self.unknown_rows)
 
-    def encode(self, texts: Sequence[Text], min_length: int = 0) -> WordBatch:
+    def known_share(self, batch: WordBatch) -> Array:
+        """The share of each text's words that have a row of their own."""
+        return _known_share(batch.rows, batch.bounds, self.first_word)
+
+    def encode(self, texts: Sequence[str], min_length: int = 0) -> WordBatch:
         """Texts of under `min_length` words are padded to it. None is ever cut."""
-        keys = [word_keys(text) for text in texts]
-        lengths = np.array([len(text_keys) for text_keys in keys], np.int64)
+        keys = list(map(word_keys, texts))
+        lengths = np.array(list(map(len, keys)), np.int64)
         rows = self.rows(np.concatenate([np.empty(0, np.uint64), *keys]))
-        missing = np.maximum(min_length - lengths, 0)
-        if missing.any():
-            rows = np.insert(rows, np.repeat(np.cumsum(lengths), missing), PADDING)
-        return WordBatch(rows, np.concatenate([[0], np.cumsum(lengths + missing)]))
+        rows, bounds = _pad(rows, lengths, min_length)
+        return WordBatch(rows, bounds, texts)
+
+
+@kernel
+def _pad(rows: Array, lengths: Array, min_length: int) -> tuple[Array, Array]:
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    bounds[1:] = np.cumsum(np.maximum(lengths, min_length))
+    padded, start = np.full(bounds[-1], PADDING, np.int32), 0
+    for text, length in enumerate(lengths):
+        for i in range(length):
+            padded[bounds[text] + i] = rows[start + i]
+        start += length
+    return padded, bounds
+
+
+@kernel
+def _known_share(rows: Array, bounds: Array, first_word: int) -> Array:
+    shares = np.empty(len(bounds) - 1)
+    for text in range(len(shares)):
+        own = rows[bounds[text] : bounds[text + 1]]
+        shares[text] = (own >= first_word).sum() / max((own != PADDING).sum(), 1)
+    return shares
 
 
 @kernel

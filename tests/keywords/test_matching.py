@@ -37,7 +37,9 @@ def test_shares_are_those_of_a_plain_search(seed):
 def test_a_full_match_ignores_order_endings_and_link_words():
     texts = ["carcinoma ductal type", "carcinoma", "carcinoma rectal"]
     matcher, vocabulary = fit([["duct carcinoma"], ["carcinoma of the rectum"]], texts, [0, 0, 1])
-    features = dict(zip(FEATURES, matcher.features(vocabulary.encode(texts)), strict=True))
+    features = dict(
+        zip(FEATURES, matcher.features(matcher.shares(vocabulary.encode(texts))), strict=True)
+    )
     assert features["full"].tolist() == [[1, 0], [0, 0], [0, 1]]
     assert features["rarity"][0, 0] == pytest.approx(math.log(4 / 2) / math.log(4))
     assert features["absence"][:, 0] == pytest.approx([0, *[math.log(1 - 1.7 / 3)] * 2])

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_kwcls.models import convolution
+from spacy_kwcls.models import convolution, portable
 from spacy_kwcls.models.cnn import WordCNN
 from spacy_kwcls.text.vocabulary import Vocabulary
 from tests.support import conv1d_logits, gradients
@@ -14,9 +14,9 @@ from tests.support import conv1d_logits, gradients
 WORDS = [f"w{i}" for i in range(200)]
 
 
-def make_network(width=20, filters=70, windows=(3, 4, 5), seed=0):
+def make_network(width=20, filters=70, windows=(3, 4, 5), seed=0, kind=WordCNN):
     torch.manual_seed(seed)
-    network = WordCNN(Vocabulary(WORDS), [5, 3], width=width, filters=filters, windows=windows)
+    network = kind(Vocabulary(WORDS), [5, 3], width=width, filters=filters, windows=windows)
     torch.nn.init.normal_(network.bias, std=0.05)
     return network
 
@@ -29,6 +29,10 @@ def make_texts(lengths, seed=0):
 def predict(network, texts):
     with torch.no_grad():
         return network(network.encode(texts))
+
+
+class PortableCNN(WordCNN):
+    fused = False
 
 
 def assert_agrees_with_conv1d(network, texts):
@@ -55,6 +59,39 @@ def test_outputs_and_gradients_at_any_size(width, filters, windows, lengths):
     assert_agrees_with_conv1d(make_network(width, filters, windows), make_texts(lengths))
 
 
+@given(
+    filters=st.integers(1, 70),
+    windows=st.lists(st.integers(1, 7), min_size=1, max_size=3),
+    lengths=st.lists(st.integers(0, 100), min_size=1, max_size=5),
+)
+def test_the_gpu_s_code_agrees_with_the_fused_kernel(filters, windows, lengths):
+    fused, texts = make_network(20, filters, windows), make_texts(lengths)
+    anywhere = make_network(20, filters, windows, kind=PortableCNN)
+    batch, direction = fused.encode(texts), torch.randn(len(texts), 8)
+    results = [
+        (network(batch), gradients(network, (network(batch) * direction).sum()))
+        for network in (fused, anywhere)
+    ]
+    torch.testing.assert_close(*results, atol=1e-4, rtol=0)
+
+
+def test_the_gpu_s_code_finds_the_same_windows_in_any_number_of_parts(monkeypatch):
+    monkeypatch.setattr(portable, "TILES_AT_ONCE", 3)
+    fused, anywhere = make_network(), make_network(kind=PortableCNN)
+    batch = fused.encode([*make_texts([700, 0, 33, 36, 37]), "w1 w2 " * 90])
+    assert torch.equal(fused.pool(batch)[1], anywhere.pool(batch)[1])
+
+
+def test_mixed_precision_touches_training_alone():
+    exact, mixed = make_network(kind=PortableCNN), make_network(kind=PortableCNN)
+    mixed.mixed_precision = True
+    texts = make_texts([50, 80])
+    batch = exact.encode(texts)
+    assert 0 < (exact(batch) - mixed(batch)).abs().max() < 0.01
+    assert all(g.dtype == torch.float32 for g in gradients(mixed, mixed(batch).sum()).values())
+    assert torch.equal(predict(exact, texts), predict(mixed, texts))
+
+
 def test_a_report_is_read_to_its_end():
     network = make_network()
     long = "w1 " * 200_000
@@ -69,7 +106,7 @@ def test_scores_do_not_depend_on_the_batch():
     torch.testing.assert_close(predict(network, texts), alone, atol=1e-6, rtol=0)
 
 
-@pytest.mark.parametrize("cached_words", [1, 30])
+@pytest.mark.parametrize("cached_words", [1, 30, 120])
 def test_a_full_cache_changes_nothing(monkeypatch, cached_words):
     texts = make_texts([20, 25, 300, 20, 3])
     expected = torch.cat([predict(make_network(), [text]) for text in texts])

@@ -8,10 +8,10 @@ import spacy
 from spacy.cli.evaluate import evaluate
 from spacy.cli.train import train
 
+from spacy_kwcls import extras
 from spacy_kwcls.clauses import mentions
 from spacy_kwcls.errors import InputError
 from spacy_kwcls.presets import presets
-from spacy_kwcls.terms import spelling
 from tests.support import DEMO, all_bytes, read_csv, read_jsonl, run, write_csv
 
 REPORT = "FINDINGS:\nNo ascites\nHepatocellular carcinoma in segment 4\nCannot exclude metastasis."
@@ -164,8 +164,8 @@ def test_bad_input(tmp_path, refusal, labels, options, message):
 
 def test_a_pipeline_trained_with_the_extra_asks_for_it(model, monkeypatch):
     pytest.importorskip("scispacy", reason="needs the umls extra")
-    monkeypatch.setattr(spelling, "has_scispacy", lambda: False)
-    with pytest.raises(InputError, match=r'pip install "\.\[umls\]"'):
+    monkeypatch.setattr(extras, "has_extra", lambda _: False)
+    with pytest.raises(InputError, match=r'pip install "spacy-kwcls\[umls\]"'):
         spacy.load(model)
 
 

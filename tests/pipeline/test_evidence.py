@@ -53,7 +53,7 @@ def test_displacy_renders_it(nlp):
 def test_word_credit_sums_to_the_logit_s_lead_over_the_mean(demo_nlp):
     network = demo_nlp.get_pipe("kw_textcat").shim.network
     batch = network.encode(["biopsy liver diagnosis hepatocellular carcinoma grade 2"])
-    credit = network.word_credit(batch, network.winning_windows(batch), 0, np.array([3]))
+    credit = network.word_credit(batch, network.read(batch), 0, np.array([3]))
     with torch.no_grad():
         logits = network(batch)[0] - network.tasks[0].bias
     assert credit.sum() == pytest.approx(float(logits[3] - logits.mean()), abs=1e-4)

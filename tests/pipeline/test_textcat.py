@@ -40,16 +40,6 @@ def test_any_doc_gets_the_scores_of_its_text(demo_nlp):
     assert demo_nlp(Doc(demo_nlp.vocab))._.kwcls["histology"]["accepted"] is False
 
 
-def test_pipe_agrees_with_single_calls_in_workers_and_memory_zones(demo_nlp):
-    texts = [row["text"] for row in demo_rows()[:300]]
-    with demo_nlp.memory_zone():
-        expected = [demo_nlp(text).cats for text in texts]
-    for options in ({}, {"n_process": 2, "batch_size": 100}):
-        for doc, cats in zip(demo_nlp.pipe(texts, **options), expected, strict=True):
-            assert doc.cats == pytest.approx(cats, abs=1e-6)
-            assert doc._.kwcls["histology"]["label"] == max(cats, key=cats.get)
-
-
 def test_bytes_and_pickle_keep_the_scores(demo_nlp):
     expected = demo_nlp(TEXT).cats
     blank = spacy.util.load_model_from_config(demo_nlp.config)

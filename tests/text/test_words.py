@@ -2,19 +2,11 @@ import re
 
 import numpy as np
 import pytest
-import spacy
 from hypothesis import given
 from hypothesis import strategies as st
-from spacy.tokens import Doc
-from spacy.vocab import Vocab
 
-from spacy_kwcls.pipeline.tokenizer import create_tokenizer
 from spacy_kwcls.text.vocabulary import Vocabulary
 from spacy_kwcls.text.words import has_words, locate_words, split_words, word_keys
-
-ENGLISH = spacy.blank("en")
-OURS = create_tokenizer(spacy.blank("en"))
-REPORT_LIKE = st.text("abcXY019 .,-/'()_\n\té²ﬁ😀", max_size=60)
 
 
 @given(st.text(st.characters(max_codepoint=127)))
@@ -32,20 +24,6 @@ def test_accents_and_ligatures_are_folded():
 def test_a_saved_word_has_the_key_of_the_text_that_it_came_from(text):
     assert word_keys(" ".join(split_words(text))).tolist() == word_keys(text).tolist()
     assert has_words(text) == bool(split_words(text))
-
-
-@given(REPORT_LIKE)
-def test_any_tokenisation_gives_the_same_words(text):
-    letters = Doc(Vocab(), words=list(text), spaces=[False] * len(text))
-    for doc in (OURS(text), ENGLISH.make_doc(text), letters):
-        assert doc.text == text
-        assert word_keys(doc).tolist() == word_keys(text).tolist()
-
-
-def test_the_tokenizer_makes_each_word_a_token():
-    assert [t.text for t in OURS("(pT2) non-small,4.5cm")] == [
-        *("(", "pT2", ")", "non", "-", "small", ",", "4", ".", "5cm")
-    ]
 
 
 @pytest.mark.parametrize("size", [0, 1, 5000])

@@ -1,0 +1,83 @@
+"""The predictions of `kwcls predict`, as columns of a Spark DataFrame."""
+
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+
+from .corpus.predictions import arrow_schema
+from .corpus.reports import join_text
+from .corpus.tables import Header
+from .errors import InputError
+from .extras import require_extra
+from .outputs import read_files, write_files
+from .pipeline.bulk import Extras, batches, classify_texts, output_fields, output_row
+from .pipeline.classifier import Classifier
+from .pipeline.loading import load_model
+
+_MODELS_KEPT = 4
+# Spark reuses a worker process for task after task.
+_loaded: dict[str, Classifier] = {}
+
+
+def add_predictions(
+    frame: Any,
+    model: str | Path,
+    *,
+    text: str | Sequence[str] = (),
+    top: int = 0,
+    evidence: bool = False,
+    prefix: str = "",
+) -> Any:
+    """`frame` with the columns that `kwcls predict` writes, each named with `prefix`.
+
+    `model` is a folder on the driver. `text` defaults to the columns that it was trained on.
+    """
+    require_extra("spark", "Spark")
+    from pyspark.sql.pandas.types import from_arrow_schema
+    from pyspark.sql.types import StringType, StructType
+
+    classifier, extras = load_model(Path(model))[1], Extras(top, evidence)
+    names = [text] if isinstance(text, str) else list(text or classifier.text_columns)
+    found = Header("The DataFrame", names).require(frame.columns, surely_names=True)
+    positions = [found[name] for name in names]
+    for field in (frame.schema[position] for position in positions):
+        if not isinstance(field.dataType, StringType):
+            raise InputError(f"The column {field.name!r} is not text. Cast it to a string.")
+    fields = output_fields(classifier, extras, cases=False)
+    del fields["id"]
+    schema, added = arrow_schema(fields), arrow_schema({prefix + k: v for k, v in fields.items()})
+    if taken := {*map(str.lower, added.names)} & {*map(str.lower, frame.columns)}:
+        raise InputError(f"The DataFrame has a column {min(taken)!r}. Give prefix='predicted_'.")
+    # The files travel with the job, so executors need no shared disk.
+    files, key = read_files(Path(model)), uuid.uuid4().hex
+
+    def predict(parts: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
+        own = _load_once(key, files)
+        for part in parts:
+            cells = zip(*(part.column(i).to_pylist() for i in positions), strict=True)
+            named = (("", join_text(cell or "" for cell in row)) for row in cells)
+            rows = [
+                output_row(own, result, extras)
+                for batch in batches(named)
+                for result in classify_texts(own, batch, extras)
+            ]
+            codes = pyarrow.RecordBatch.from_pylist(rows, schema)
+            yield pyarrow.RecordBatch.from_arrays(
+                [*part.columns, *codes.columns], schema=pyarrow.schema([*part.schema, *added])
+            )
+
+    return frame.mapInArrow(predict, StructType([*frame.schema, *from_arrow_schema(added)]))
+
+
+def _load_once(key: str, files: dict[str, bytes]) -> Classifier:
+    if key not in _loaded:
+        for earlier in list(_loaded)[: 1 - _MODELS_KEPT]:
+            del _loaded[earlier]
+        with tempfile.TemporaryDirectory() as folder:
+            write_files(files, Path(folder))
+            _loaded[key] = load_model(Path(folder))[1]
+    return _loaded[key]
