@@ -1,27 +1,22 @@
 PYTHON ?= python3
+EXTRAS ?= transformers,umls
+TEST_EXTRAS ?= dev,spark,$(EXTRAS)
 BIN := .venv/bin
-INSTALLED := .venv/installed
-TEST_TOOLS := .venv/test-tools
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: all test install
 
-all: $(INSTALLED)
+all: install
 	$(BIN)/python -m spacy project run all
 
-test: $(TEST_TOOLS)
+test: .venv/with-$(TEST_EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
 
-install: $(INSTALLED)
+install: .venv/with-$(EXTRAS)
 
-$(INSTALLED): pyproject.toml constraints.txt
+.venv/with-%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(PIP) --editable ".[transformers,umls]"
-	touch $@
-
-$(TEST_TOOLS): $(INSTALLED)
-	$(PIP) --editable ".[dev,spark,transformers,umls]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
 	touch $@

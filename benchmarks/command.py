@@ -1,10 +1,11 @@
-"""Running `kwcls` and spaCy as a user does."""
+"""Timing a function, or a command as a user runs it."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 
@@ -12,6 +13,12 @@ class Cost(NamedTuple):
     seconds: float
     gigabytes: float
     """The peak resident memory."""
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def python(*arguments: object, one_thread: bool = False) -> Cost:
@@ -30,3 +37,12 @@ def python(*arguments: object, one_thread: bool = False) -> Cost:
 
 def kwcls(*arguments: object, one_thread: bool = False) -> Cost:
     return python("-m", "spacy_kwcls", *arguments, one_thread=one_thread)
+
+
+def size_table(columns: Mapping[str, Mapping[str, Cost]]) -> str:
+    """Each command's cost at each size, in Markdown."""
+    rows = [["Command", *columns], ["---"] * (len(columns) + 1)]
+    for name in next(iter(columns.values())):
+        costs = (column[name] for column in columns.values())
+        rows.append([name, *(f"{taken:.1f} s, {peak:.2f} GB" for taken, peak in costs)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

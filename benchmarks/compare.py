@@ -20,12 +20,9 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
 
-from . import tcga
+from . import rivals, tcga
 from .command import kwcls
 
 Run = dict[str, Any]
@@ -89,11 +86,8 @@ def score(run: Run, data: Path, terms: Path) -> dict[str, dict[str, float]]:
     tasks, seed = run["tasks"], run["seed"]
     train, dev, test = tcga.cut(run["cut"], tasks[-1], *tcga.divide(data, run["split"], seed), seed)
     if run["method"] == "svm":
-        svm = make_pipeline(
-            TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True),
-            LinearSVC(class_weight="balanced", random_state=seed),
-        ).fit([row["text"] for row in train], [row[tasks[0]] for row in train])
-        gold, guesses = [row[tasks[0]] for row in test], svm.predict([row["text"] for row in test])
+        svm = rivals.fit_svm([row["text"] for row in train], [row[tasks[0]] for row in train], seed)
+        gold, guesses = [row[tasks[0]] for row in test], svm([row["text"] for row in test])
         return {
             tasks[0]: {kind: f1_score(gold, guesses, average=kind) for kind in ("micro", "macro")}
         }

@@ -1,6 +1,5 @@
 """The CNN as it is usually written, on `Conv1d`: the baseline of every speed figure."""
 
-import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,32 +23,29 @@ class PlainCNN(nn.Module):
         return self.output(self.dropout(torch.cat(pooled, dim=1)))
 
 
-def like_length_batches(reports: Sequence[np.ndarray]) -> list[torch.Tensor]:
+def like_length_batches(reports: Sequence[np.ndarray], size: int = BATCH) -> list[torch.Tensor]:
     """Padded batches of reports of about the same length, which waste the least."""
     ordered = [torch.from_numpy(rows).long() for rows in sorted(reports, key=len)]
     return [
-        nn.utils.rnn.pad_sequence(ordered[start : start + BATCH], batch_first=True)
-        for start in range(0, len(ordered), BATCH)
+        nn.utils.rnn.pad_sequence(ordered[start : start + size], batch_first=True)
+        for start in range(0, len(ordered), size)
     ]
 
 
-def prediction_seconds(model: PlainCNN, batches: Sequence[torch.Tensor]) -> float:
+@torch.no_grad()
+def predict(model: PlainCNN, batches: Sequence[torch.Tensor]) -> None:
     model.eval()
-    with torch.no_grad():
-        model(batches[0])
-        start = time.perf_counter()
-        for batch in batches:
-            model(batch).softmax(dim=1)
-    return time.perf_counter() - start
+    for batch in batches:
+        model(batch.to(model.output.weight.device)).softmax(dim=1).cpu()
 
 
-def training_seconds(model: PlainCNN, batches: Sequence[torch.Tensor]) -> float:
+def train(model: PlainCNN, batches: Sequence[torch.Tensor], mixed_precision: bool = False) -> None:
     model.train()
-    optimizer = torch.optim.Adam(model.parameters(), lr=1e-4)
-    start = time.perf_counter()
+    device, optimizer = model.output.weight.device, torch.optim.Adam(model.parameters(), lr=1e-4)
     for batch in batches:
         optimizer.zero_grad()
-        labels = torch.randint(model.output.out_features, (len(batch),))
-        nn.functional.cross_entropy(model(batch), labels).backward()
+        labels = torch.randint(model.output.out_features, (len(batch),), device=device)
+        with torch.autocast(device.type, torch.bfloat16, mixed_precision):
+            loss = nn.functional.cross_entropy(model(batch.to(device)), labels)
+        loss.backward()
         optimizer.step()
-    return time.perf_counter() - start

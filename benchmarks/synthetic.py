@@ -1,9 +1,7 @@
 """Reports of made-up words, for measuring time and memory. They say nothing about accuracy."""
 
-import json
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -24,24 +22,18 @@ def long_reports(count: int, classes: int, seed: int = 0) -> Iterator[dict[str, 
         ranks = np.minimum(rng.pareto(_TAIL, length) * _HEAD, 1e15).astype(np.int64).tolist()
         place = rng.integers(length)
         ranks[place:place] = 500 + label, 2_000 + label
-        text = " ".join(map(_word, ranks))
+        text = " ".join(map(made_up_word, ranks))
         yield {"patient": f"p{i // 2}", "histology": str(8000 + label), "text": text}
 
 
 def short_reports(count: int) -> Iterator[dict[str, str]]:
     """Every one has three tokens that no other has."""
     for i in range(count):
-        yield {"text": f"Case S{i} of {_word(10**9 + i)}, record {7 * i}: ductal carcinoma."}
-
-
-def write_reports(reports: Iterator[dict[str, str]], path: Path) -> Path:
-    with path.open("w") as file:
-        file.writelines(json.dumps(report) + "\n" for report in reports)
-    return path
+        yield {"text": f"Case S{i} of {made_up_word(10**9 + i)}, record {7 * i}: ductal carcinoma."}
 
 
 @lru_cache(maxsize=200_000)
-def _word(rank: int) -> str:
+def made_up_word(rank: int) -> str:
     syllables: list[str] = []
     while rank or len(syllables) < 2:
         rank, digit = divmod(rank, 60)

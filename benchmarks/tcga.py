@@ -4,7 +4,9 @@ import hashlib
 import json
 import random
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from spacy_kwcls.corpus.tables import read_table
 
@@ -68,8 +70,9 @@ def cut(
     return train, dev, test
 
 
-def write_rows(rows: Rows, path: Path) -> Path:
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+def write_rows(rows: Iterable[dict[str, Any]], path: Path) -> Path:
+    with path.open("w") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
     return path
 
 

@@ -1,6 +1,5 @@
 """The format versions of what we save. Every later release must open every earlier version."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from .errors import InputError
@@ -12,12 +11,12 @@ def stamp(kind: str) -> dict[str, Any]:
     return {"format": kind, "version": VERSIONS[kind]}
 
 
-def check_format(header: Mapping[str, Any], kind: str) -> None:
-    version = header.get("version")
-    if header.get("format") != kind or not isinstance(version, int):
-        raise InputError(f"The saved {kind} is damaged: it has no format version.")
+def check_format(header: Any, kind: str, place: object = "The saved pipeline") -> None:
+    version = isinstance(header, dict) and header.get("format") == kind and header.get("version")
+    if not (version and isinstance(version, int)):
+        raise InputError(f"{place} is damaged: it has no format version.")
     if version > VERSIONS[kind]:
         raise InputError(
-            f"The saved {kind} has format version {version}, and this release reads up to "
+            f"{place} has format version {version}, and this release reads up to "
             f"{VERSIONS[kind]}. Upgrade spacy-kwcls."
         )

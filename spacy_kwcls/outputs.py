@@ -1,5 +1,6 @@
 """Writing results so that a failure leaves the earlier result in place and no half-made one."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,6 +17,11 @@ def check_output(
     for source in inputs:
         if source and source.resolve().is_relative_to(path.resolve()):
             raise InputError(f"--output {path} would overwrite the input {source}. Choose another.")
+    parent = next((folder for folder in path.resolve().parents if folder.exists()), path)
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise InputError(f"--output {path} can't be written: {parent} is not a writable folder.")
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"--output {path} is a device or a pipe. Give a file name.")
     if is_ours is None:
         if path.is_dir():
             raise InputError(f"--output {path} is a folder. Give a file name.")
@@ -37,7 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{path.name}.", suffix=".tmp", dir=path.parent))
-    draft, earlier = scratch / path.name, scratch / f"{path.name}.earlier"
+    draft, earlier = scratch / f"unfinished{path.suffix}", scratch / "earlier"
     try:
         yield draft
         if path.is_dir():

@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow
 
+from .corpus.header import Header
 from .corpus.predictions import arrow_schema
 from .corpus.reports import join_text
-from .corpus.tables import Header
 from .errors import InputError
 from .extras import require_extra
 from .outputs import read_files, write_files

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ..corpus.labels import label_key
-from ..corpus.tables import read_table
+from ..corpus.reports import Columns
+from ..corpus.sources import read_reports
 from ..errors import InputError
 from ..terms.names import name_key
 from ..weighting.graph import CaptionGraph
@@ -73,7 +74,7 @@ class Settings:
 
 def read_captions(path: Path, query: str | None) -> list[str]:
     """The captions of a table, or those that hold any word of `query`."""
-    captions = [cells["text"] for _, cells in read_table(path, ["text"]) if cells["text"].strip()]
+    captions = [report.text for report in read_reports(path, Columns()) if report.text.strip()]
     if wanted := set(name_key(query or "").split()):
         captions = [text for text in captions if wanted.intersection(name_key(text).split())]
     if not captions:

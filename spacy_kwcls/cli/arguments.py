@@ -80,7 +80,7 @@ def _train(parser: Parser) -> None:
 
 
 def _predict(parser: Parser) -> None:
-    _model_and_table(parser)
+    _model_and_table(parser, f"{_TABLE}; or a folder of .txt files")
     parser.add_argument("--output", required=True, type=Path, metavar="FILE.jsonl|.csv|.parquet")
     _id(parser)
     parser.add_argument("--case", metavar="COLUMN", help="one row for each case, from all its rows")
@@ -152,9 +152,9 @@ def _labelled_table(parser: Parser) -> None:
     add("--seed", type=_count, metavar="N", help="default: 0")
 
 
-def _model_and_table(parser: Parser) -> None:
+def _model_and_table(parser: Parser, formats: str = _TABLE) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("table", type=Path, metavar="TABLE", help=_TABLE)
+    parser.add_argument("table", type=Path, metavar="TABLE", help=formats)
     _text(parser, "as in training")
     _gpu(parser)
 

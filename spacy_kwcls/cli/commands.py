@@ -12,7 +12,8 @@ from confection import ConfigValidationError
 from tqdm import tqdm
 
 from ..corpus.predictions import check_suffix, write_records
-from ..corpus.reports import Columns, Report, holds_docs, read_reports
+from ..corpus.reports import Columns, Report
+from ..corpus.sources import has_columns, read_reports
 from ..corpus.store import store_reports, tasks_of
 from ..errors import InputError
 from ..evaluation.bigrams import probe, shareable_pairs
@@ -58,17 +59,16 @@ def terms(args: Namespace) -> None:
 
 def train(args: Namespace) -> None:
     keyword_file = args.keywords and Path(args.keywords)
-    check_output(
-        args.output, [args.table, args.dev, args.terms, args.captions, keyword_file], is_model
-    )
+    inputs = [args.table, args.dev, args.terms, args.captions, args.config, keyword_file]
+    check_output(args.output, inputs, is_model)
     config = args.config or presets()[args.preset]
-    if not config.is_file():
-        raise InputError(f"--config {config} is not a file. `kwcls init-config` writes one.")
     overrides = config_overrides(args, config)
     try:
         train_model(config, overrides, args.output, resume=args.resume, gpu_id=args.gpu_id)
     except ConfigValidationError as error:
-        raise InputError(f"The config is not valid. {str(error).strip()}") from None
+        # spaCy ends its message with the whole section, as a dict.
+        lines = [line for line in str(error).strip().splitlines() if not line.startswith("{")]
+        raise InputError(f"The config is not valid. {': '.join(lines).expandtabs(1)}") from None
     print(f"Wrote {args.output}")
     for line in threshold_summary(load_model(args.output)[1].tasks):
         print(line)
@@ -84,8 +84,8 @@ def predict(args: Namespace) -> None:
     fields = output_fields(classifier, extras, cases=bool(args.case))
     columns = Columns(text=tuple(args.text or classifier.text_columns), id=args.id, group=args.case)
     reports = _progress(read_reports(args.table, columns))
-    if args.case and holds_docs(args.table):
-        raise InputError("--case needs a table: a .spacy file has no columns.")
+    if args.case and not has_columns(args.table):
+        raise InputError(f"--case needs a table: {args.table} has no columns.")
     total = failed = 0
 
     def rows(coder: Coder) -> Iterator[dict[str, Any]]:
@@ -132,13 +132,13 @@ def calibrate(args: Namespace) -> None:
 def evaluate(args: Namespace) -> None:
     from ..evaluation.report import Model, check_baseline, render_report
 
+    folders = [folder for folder in (args.model, args.baseline) if folder]
     for output in filter(None, [args.output, args.report]):
-        check_output(output, [args.table, *args.model.rglob("*")])
-    if args.report and args.report == args.output:
+        check_output(output, [args.table, *(file for f in folders for file in f.rglob("*"))])
+    if args.report and args.output and args.report.resolve() == args.output.resolve():
         raise InputError("--output and --report name the same file.")
     if args.errors and not args.report:
         raise InputError("--errors needs --report.")
-    folders = [folder for folder in (args.model, args.baseline) if folder]
     classifiers = [load_model(folder, args.gpu_id)[1] for folder in folders]
     check_baseline(classifiers[0], classifiers[-1])
     models, results = [], []

@@ -1,7 +1,9 @@
 """The entry point. Commands are imported once the arguments are parsed, so help is instant."""
 
+import errno
 import gc
 import logging
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +15,8 @@ def script() -> int:
     """`main` in a process of its own."""
     # Collecting among the libraries' million objects, as they load and at exit, costs a second.
     gc.set_threshold(200_000)
+    # A scheduler's request to stop then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return main()
     finally:
@@ -28,8 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from . import commands
 
         getattr(commands, arguments.command.replace("-", "_"))(arguments)
-    except (InputError, OSError) as error:
-        print(f"kwcls: {error}", file=sys.stderr)
+    except (InputError, OSError, MemoryError) as error:
+        print(f"kwcls: {_explain(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("kwcls: interrupted.", file=sys.stderr)
@@ -37,3 +41,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(handler)
     return 0
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory. Nothing was replaced."
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "out of disk space, beside --output or in TMPDIR. Nothing was replaced."
+    return str(error)

@@ -32,7 +32,13 @@ _SETTINGS = {
 
 
 def config_overrides(args: Namespace, config: Path) -> dict[str, Any]:
-    components = load_config(config).get("components", {})
+    try:
+        components = load_config(config).get("components", {})
+    except (OSError, ValueError):
+        # The parser's message quotes the file, which may be a table of reports.
+        raise InputError(
+            f"--config {config} is not a spaCy config. `kwcls init-config` writes one."
+        ) from None
     names = {settings.get("factory"): name for name, settings in components.items()}
     if args.resume and "kw_textcat" not in names:
         raise InputError(f"--resume does not apply to {config.name}, which trains in one go.")

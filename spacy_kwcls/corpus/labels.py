@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 _TOPOGRAPHY = re.compile(r"c ?([0-8]\d)(?:[.,]?(\d))?", re.ASCII)
@@ -68,3 +68,30 @@ def count_classes(labels: Iterable[str]) -> dict[str, int]:
         for key, seen in spellings.items()
     }
     return dict(sorted(classes.items()))
+
+
+def doubtful_labels(classes: Collection[str]) -> list[str]:
+    """In a column of ICD-O codes, what may be one class under two names, and why."""
+    levels = {label: icdo_level(label) for label in classes}
+    if 2 * sum(map(bool, levels.values())) <= len(levels):
+        return []
+    doubts = []
+    for level, detail in (("subsite", "a subsite"), ("morphology", "a behaviour")):
+        full = {re.split("[./]", label)[0]: label for label in levels if levels[label] == level}
+        if bare := [label for label in levels if label in full]:
+            doubts.append(
+                f"{_listed(bare)} also occur with {detail}, as in {full[bare[0]]}, and are kept as "
+                "classes of their own. Write every label in one form if they are not"
+            )
+    if others := [label for label in levels if not levels[label]]:
+        doubts.append(
+            f"{_listed(others)} are not ICD-O codes as the other labels are, and are kept as "
+            "classes of their own. A spreadsheet may have made dates or numbers of them"
+        )
+    return doubts
+
+
+def _listed(labels: list[str]) -> str:
+    # Something long is more likely a misplaced piece of a report.
+    shown = [repr(label) if len(label) <= 12 else "a long label" for label in labels[:8]]
+    return f"labels {', '.join(dict.fromkeys(shown))}{' and more' * (len(labels) > 8)}"

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ Record = Mapping[str, Any]
 # Each column's type. A mapping stands for a list of records with those fields.
 Fields = Mapping[str, Any]
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where Excel splits at semicolons or tabs, it ignores our quotes, and a cell starts after each.
+_FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=[\t\r])')
 
 
 def check_suffix(path: Path) -> None:
@@ -42,15 +44,14 @@ def _write_csv(records: Iterable[Record], fields: Fields, path: Path) -> None:
 def _csv_cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
-        return "'" + value
-    return value
+        return json.dumps(value, ensure_ascii=False).replace(";", "\\u003b")
+    return _FORMULA.sub("'", value) if isinstance(value, str) else value
 
 
 def as_typed(cell: str) -> str:
     """A cell of one of our CSV files, without the apostrophe that kept it from being a formula."""
-    return cell[1:] if _csv_cell(cell[1:]) == cell else cell
+    typed = re.sub(r"(?:^|(?<=[;\t\r\n]))'", "", cell)
+    return typed if _csv_cell(typed) == cell else cell
 
 
 def arrow_schema(fields: Fields) -> Any:

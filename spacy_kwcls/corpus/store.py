@@ -7,18 +7,20 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .labels import label_key
 from .reports import MAX_CHARACTERS, Report
 
 logger = logging.getLogger(__name__)
 
 MAX_LABEL_LENGTH = 200
+MAX_CLASSES = 10_000
 
 
 class Spool:
@@ -82,8 +84,9 @@ def store_reports(
     """The reports that have both text and a label. Says how many had not."""
     spool, stored, skipped = Spool(), [], Counter[str]()
     shared_labels: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
+    classes: defaultdict[str, set[str]] = defaultdict(set)
     for report in reports:
-        _check_limits(report, source)
+        _check_limits(report, source, classes)
         data = report.text.encode("utf-8", "replace")
         words = data.lower().split()
         if not words or (need_labels and not report.labels):
@@ -128,7 +131,8 @@ def _patient(name: str) -> str:
     return sys.intern(number[1] if number else name.casefold())
 
 
-def _check_limits(report: Report, source: Path | str) -> None:
+def _check_limits(report: Report, source: Path | str, classes: defaultdict[str, set[str]]) -> None:
+    """Adds the report's classes to those seen so far."""
     if len(report.text) > MAX_CHARACTERS:
         raise InputError(
             f"{source}, row {report.row}: the text is over the limit of {MAX_CHARACTERS:,} "
@@ -139,4 +143,10 @@ def _check_limits(report: Report, source: Path | str) -> None:
             raise InputError(
                 f"{source}, row {report.row}: the label in {task!r} is over {MAX_LABEL_LENGTH} "
                 "characters. Is that the right column?"
+            )
+        classes[task].add(label_key(label))
+        if len(classes[task]) > MAX_CLASSES:
+            raise InputError(
+                f"{source}, row {report.row}: {task!r} is over the limit of {MAX_CLASSES:,} "
+                "classes. Is that the right column?"
             )

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..corpus.header import column_key
 from ..corpus.labels import icdo_code, label_key
 from ..corpus.predictions import as_typed
-from ..corpus.tables import column_key, read_table
+from ..corpus.tables import read_table
 from ..errors import InputError
 from ..terms.linking import link_names
 from ..terms.names import FILLER

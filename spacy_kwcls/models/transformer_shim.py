@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 
 from ..errors import InputError
 from ..extras import require_extra
@@ -44,8 +45,11 @@ class TransformerShim(NetworkShim):
         if self._model is None:
             return {}
         with tempfile.TemporaryDirectory() as folder, _no_progress_bars():
-            for part in (self._model.encoder, self._model.tokenizer):
-                part.save_pretrained(Path(folder, _FOLDER))
+            try:
+                for part in (self._model.encoder, self._model.tokenizer):
+                    part.save_pretrained(Path(folder, _FOLDER))
+            except SafetensorError as error:
+                raise InputError(f"Can't write the encoder in TMPDIR: {error}") from None
             return super().to_files() | read_files(Path(folder))
 
     def saved_weights(self) -> dict[str, torch.Tensor]:
@@ -56,7 +60,7 @@ def _load(name: str, **options: Any) -> tuple[Any, Any]:
     from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
     from transformers import AutoModel
 
-    safe = {"trust_remote_code": False}
+    safe: dict[str, Any] = {"trust_remote_code": False}
     # Left to itself, transformers downloads and runs kernels from its hub at loading.
     load = partial(AutoModel.from_pretrained, use_kernels=False, dtype="float32", **safe, **options)
     try:

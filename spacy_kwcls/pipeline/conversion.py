@@ -1,18 +1,23 @@
 """A table to the train, dev and test files of `spacy train`."""
 
 from dataclasses import replace
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import spacy
 
+from ..corpus.docbins import annotate, write_docs
 from ..corpus.labels import count_classes, label_key
-from ..corpus.reports import Columns, annotate, read_reports, write_docs
+from ..corpus.reports import Columns
+from ..corpus.sources import read_reports
 from ..corpus.splits import split_off
-from ..corpus.store import store_reports, tasks_of
+from ..corpus.store import StoredReport, store_reports, tasks_of
 from ..errors import InputError
 from .tokenizer import create_tokenizer
 
 PARTS = ("train", "dev", "test")
+# A `.spacy` file is written and read whole. A larger part is a folder of them, which spaCy reads.
+MAX_FILE_WORDS = 20_000_000
 
 
 def convert_table(
@@ -37,10 +42,18 @@ def convert_table(
     tokenizer = create_tokenizer(spacy.blank("en"))
     folder.mkdir()
     for part, members in parts.items():
-        standard = (
-            replace(r, labels={t: spellings[t, label_key(x)] for t, x in r.labels.items()})
-            for r in members
-        )
-        docs = (annotate(tokenizer(report.text), report, tasks) for report in standard)
-        write_docs(docs, folder / f"{part}.spacy")
+        path, shards = folder / f"{part}.spacy", _shards(members)
+        for number, shard in enumerate(shards):
+            standard = (
+                replace(r, labels={t: spellings[t, label_key(x)] for t, x in r.labels.items()})
+                for r in shard
+            )
+            docs = (annotate(tokenizer(report.text), report, tasks) for report in standard)
+            write_docs(docs, path / f"{number:05}.spacy" if len(shards) > 1 else path)
     return {part: len(parts[part]) for part in PARTS if part in parts}
+
+
+def _shards(reports: list[StoredReport]) -> list[list[StoredReport]]:
+    totals = accumulate(report.word_count for report in reports)
+    runs = groupby(zip(totals, reports, strict=True), lambda pair: pair[0] // MAX_FILE_WORDS)
+    return [[report for _, report in run] for _, run in runs]

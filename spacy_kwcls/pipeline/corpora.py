@@ -12,14 +12,9 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import resolve_dot_names
 
-from ..corpus.reports import (
-    UNNAMED_TASK,
-    Columns,
-    annotate,
-    doc_report,
-    holds_docs,
-    read_reports,
-)
+from ..corpus.docbins import annotate, doc_report, holds_docs
+from ..corpus.reports import UNNAMED_TASK, Columns
+from ..corpus.sources import read_reports
 from ..corpus.splits import count_overlap, split_off
 from ..corpus.store import StoredReport, store_reports, tasks_of
 from ..errors import InputError

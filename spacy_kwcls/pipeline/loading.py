@@ -33,10 +33,11 @@ def load_model(folder: Path, gpu_id: int = CPU) -> tuple[Language, Classifier]:
     use_device(gpu_id)
     try:
         nlp = spacy.load(folder)
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder} can't be loaded: {str(error).strip()}") from None
+    except Exception as error:  # spaCy's own files have no checks, and fail in any way.
+        reason = str(error).strip().partition("\n")[0][:300]
+        raise InputError(f"{folder} is damaged, or needs another package: {reason}") from None
     for _, pipe in nlp.pipeline:
         if isinstance(pipe, Classifier):
             return nlp, pipe

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ..corpus.labels import count_classes
+from ..corpus.labels import count_classes, doubtful_labels
 from ..corpus.store import StoredReport, Texts, tasks_of
 from ..errors import InputError
 from ..keywords.npmi import npmi_keywords
@@ -15,8 +15,6 @@ from ..text.floor import MIN_PATIENTS, MIN_ROWS, words_above_floor
 from .task import Task, gold_classes
 
 logger = logging.getLogger(__name__)
-
-MAX_CLASSES = 10_000
 
 
 def prepare(
@@ -61,12 +59,9 @@ def count_task(name: str, reports: Sequence[StoredReport]) -> Task:
     classes = count_classes(report.labels[name] for report in reports if name in report.labels)
     if len(classes) < 2:
         raise InputError(f"{name!r} has a single class in the training data. It needs two or more.")
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"{name!r} has {len(classes):,} classes, over the limit of {MAX_CLASSES:,}. "
-            "Is that the right column?"
-        )
     logger.info("%s: %d classes in %s reports", name, len(classes), f"{sum(classes.values()):,}")
+    for doubt in doubtful_labels(classes):
+        logger.warning("%s: %s.", name, doubt)
     return Task(name, list(classes), list(classes.values()), [[] for _ in classes])
 
 

@@ -55,7 +55,7 @@ class SavedAsFiles:
             header = json.loads(read(HEADER))
         except (OSError, KeyError, ValueError):
             raise InputError(f"{place} is damaged: {HEADER} is missing or unreadable.") from None
-        check_format(header, self.format_name)
+        check_format(header, self.format_name, place)
         files = {}
         for name, checksum in header["crc32"].items():
             try:

@@ -8,7 +8,8 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..corpus.reports import cat_name, for_tasks, gold_labels
+from ..corpus.docbins import gold_labels
+from ..corpus.reports import cat_name, for_tasks
 from ..evaluation.metrics import f1_scores
 from .task import Task
 

@@ -15,7 +15,8 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
 from ..compiled import working_ahead
-from ..corpus.reports import cat_name, for_tasks, gold_labels
+from ..corpus.docbins import gold_labels
+from ..corpus.reports import cat_name, for_tasks
 from ..corpus.store import StoredReport, Texts
 from ..errors import InputError
 from ..evaluation.acceptance import Acceptance

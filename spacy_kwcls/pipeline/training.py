@@ -16,6 +16,9 @@ from ..outputs import check_output, holds_only, replacing
 from .device import use_device
 from .loading import is_model, load_model
 
+# Newest first. spaCy removes its own two as it starts, so what is resumed from is moved aside.
+_CHECKPOINTS = DIR_MODEL_LAST, DIR_MODEL_BEST, "resumed"
+
 
 def train_model(
     config_path: Path, overrides: Mapping[str, Any], output: Path, *, resume: bool, gpu_id: int
@@ -25,7 +28,7 @@ def train_model(
     Checkpoints go beside `output`, so an earlier model stays until the new one is whole.
     """
     checkpoints = output.resolve().with_name(output.resolve().name + ".partial")
-    check_output(checkpoints, [], holds_only(DIR_MODEL_BEST, DIR_MODEL_LAST))
+    check_output(checkpoints, [], holds_only(*_CHECKPOINTS))
     use_device(gpu_id)
     if resume:
         overrides = {**overrides, "paths.start_from": str(_last_saved(checkpoints, output))}
@@ -48,12 +51,13 @@ def _check_names(config: Mapping[str, Any], overrides: Iterable[str]) -> None:
 
 
 def _last_saved(checkpoints: Path, output: Path) -> Path:
-    for folder in filter(
-        is_model, [checkpoints / DIR_MODEL_LAST, checkpoints / DIR_MODEL_BEST, output]
-    ):
+    for folder in filter(is_model, [*(checkpoints / name for name in _CHECKPOINTS), output]):
         try:
             load_model(folder)
         except InputError:
             continue  # The run was killed while it wrote this one.
-        return folder
+        if folder.name not in (DIR_MODEL_LAST, DIR_MODEL_BEST) or folder == output:
+            return folder
+        shutil.rmtree(aside := checkpoints / _CHECKPOINTS[-1], ignore_errors=True)
+        return folder.rename(aside)
     raise InputError(f"--resume found no saved weights in {checkpoints} or {output}.")

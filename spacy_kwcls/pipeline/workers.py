@@ -50,6 +50,7 @@ def in_processes(model: Path, workers: int) -> Iterator[Coder]:
 def _start(threads: int) -> None:
     torch.set_num_threads(threads)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
-from ..corpus.tables import HEADER_ROWS, column_key, open_text, read_table, reading
+from ..corpus.files import open_lines
+from ..corpus.header import HEADER_ROWS, column_key
+from ..corpus.tables import read_table
 from ..errors import InputError
 from .records import (
     ANATOMY,
@@ -36,7 +38,7 @@ _CANCER = "DOID:162"
 
 
 def choose_reader(path: Path) -> Reader:
-    with reading(path), open_text(path) as file:
+    with open_lines(path) as file:
         top = column_key("".join(line[:2000] for line in islice(file, HEADER_ROWS)))
     signs: list[tuple[str, Reader]] = [
         (r"^c\d{7}\|[a-z]{3}\|", _read_mrconso),
@@ -83,7 +85,7 @@ def _read_neoplasm_core(path: Path) -> Iterator[Record]:
 
 
 def _read_obo(path: Path) -> Iterator[Record]:
-    with reading(path), open_text(path) as file:
+    with open_lines(path) as file:
         terms = {term["id"][0]: term for term in _obo_terms(file) if "id" in term}
     cancers = _descendants(terms, _CANCER)
     for identifier, term in terms.items():
@@ -128,7 +130,7 @@ def _descendants(terms: dict[str, dict[str, list[str]]], root: str) -> set[str]:
 
 
 def _read_mrconso(path: Path) -> Iterator[Record]:
-    with reading(path), open_text(path) as file:
+    with open_lines(path) as file:
         for cui, group in groupby(_english_atoms(path, file), key=lambda atom: atom[0]):
             atoms = sorted(group, key=lambda atom: (atom[2], atom[4], atom[6]) != ("P", "PF", "Y"))
             ncit = [ncit_identifier(atom[13]) for atom in atoms if atom[11] == "NCI"]
@@ -148,7 +150,7 @@ def _english_atoms(path: Path, lines: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _read_scispacy(path: Path) -> Iterator[Record]:
-    with reading(path), open_text(path) as file:
+    with open_lines(path) as file:
         for number, line in enumerate(file, 1):
             if line.isspace():
                 continue

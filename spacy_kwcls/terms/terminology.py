@@ -14,7 +14,7 @@ from ..corpus.labels import icdo_code, icdo_level, site_of
 from ..errors import InputError
 from ..formats import check_format, stamp
 from .records import ICDO, Record, concept_identifier
-from .sources import choose_reader
+from .sources import Reader, choose_reader
 
 HEADER, DATABASE = "terminology.json", "terminology.sqlite"
 
@@ -30,8 +30,17 @@ def build_terminology(files: Sequence[Path], folder: Path) -> dict[str, int]:
     # The order of the files must not change the keywords, nor so the model.
     readers = {file: choose_reader(file) for file in sorted(files, key=lambda file: file.name)}
     folder.mkdir()
+    try:
+        sources = _write_database(readers, folder / DATABASE)
+    except sqlite3.OperationalError as error:
+        raise InputError(f"Can't write the terminology: {error}. Is the disk full?") from None
+    (folder / HEADER).write_text(json.dumps(stamp("terminology") | {"sources": sources}, indent=2))
+    return sources
+
+
+def _write_database(readers: dict[Path, Reader], path: Path) -> dict[str, int]:
     sources, numbers = {}, count()
-    with closing(sqlite3.connect(folder / DATABASE)) as database:
+    with closing(sqlite3.connect(path)) as database:
         database.executescript(_SCHEMA)
         for file, read in readers.items():
             usable = (record for record in read(file) if record.names and record.identifiers)
@@ -44,7 +53,6 @@ def build_terminology(files: Sequence[Path], folder: Path) -> dict[str, int]:
             sources[file.name] = total
         database.execute("CREATE INDEX by_value ON identifier (value)")
         database.commit()
-    (folder / HEADER).write_text(json.dumps(stamp("terminology") | {"sources": sources}, indent=2))
     return sources
 
 
@@ -70,7 +78,7 @@ class Terminology:
             raise InputError(
                 f"{folder} is not a terminology folder. Make one with `kwcls terms`."
             ) from None
-        check_format(header, "terminology")
+        check_format(header, "terminology", folder)
 
     def names_of_code(self, label: str) -> list[tuple[str, str | None]]:
         """Every name, with its CUI if known, of every concept that an ICD-O code stands for."""

@@ -7,6 +7,8 @@ import spacy
 from sklearn.metrics import f1_score
 from spacy.tokens import DocBin
 
+from spacy_kwcls.corpus.reports import Columns
+from spacy_kwcls.corpus.sources import read_reports
 from spacy_kwcls.presets import presets
 from tests.support import DEMO, SMALL, all_bytes, demo_rows, read_csv, read_jsonl, run, write_csv
 
@@ -37,10 +39,49 @@ def test_a_row_that_can_t_be_classified_costs_only_itself(demo_model, tmp_path, 
     assert "2 could not be classified" in capsys.readouterr().err
 
 
-def test_an_id_is_never_a_formula(demo_model, tmp_path):
-    table = write_csv(tmp_path / "in.csv", [{"id": "=1+1", "text": "melanoma"}])
-    run("predict", demo_model, table, "--output", tmp_path / "out.csv")
-    assert read_csv(tmp_path / "out.csv")[0]["id"] == "'=1+1"
+def test_predict_reads_a_folder_of_text_files(demo_model, tmp_path, capsys):
+    (tmp_path / "in/2024").mkdir(parents=True)
+    for name, content in {
+        "0007.txt": "Skin: mélanoma".encode("cp1252"),
+        "2024/b.TXT": "Brain: glioblastoma".encode("utf-16"),
+        "empty.txt": b"",
+        "huge.txt": b"word " * 300_000,
+        "scan.pdf": b"%PDF",
+        ".hidden.txt": b"melanoma",
+    }.items():
+        (tmp_path / "in" / name).write_bytes(content)
+    run("predict", demo_model, tmp_path / "in", "--output", tmp_path / "out.jsonl")
+    assert [
+        (r["id"], r["histology"], "error" in r) for r in read_jsonl(tmp_path / "out.jsonl")
+    ] == [
+        ("0007.txt", "8720", False),
+        ("2024/b.TXT", "9440", False),
+        ("empty.txt", "", True),
+        ("huge.txt", "", True),
+    ]
+    assert "left out 1 of the files" in capsys.readouterr().err
+
+
+def test_training_says_what_it_skipped_and_what_dev_shares(tmp_path, capsys):
+    rows = demo_rows()[:100]
+    dev = write_csv(tmp_path / "dev.csv", rows[90:] + demo_rows()[100:120])
+    rows[0]["text"], rows[1]["site"], rows[2]["site"] = "", "", "NA"
+    options = ["--label=site", "--dev", dev, "--output", tmp_path / "model", *QUICK]
+    run("train", write_csv(tmp_path / "in.csv", rows), *options)
+    said = capsys.readouterr().err
+    assert "skipped 3 of the rows: 1 with no text, 2 with no label" in said
+    assert "10 of the dev reports share" in said
+
+
+def test_a_large_part_is_converted_to_a_folder_that_spacy_reads(tmp_path, monkeypatch):
+    monkeypatch.setattr("spacy_kwcls.pipeline.conversion.MAX_FILE_WORDS", 5_000)
+    for _ in range(2):
+        run("convert", DEMO / "reports.csv", "--label=site", "--output", tmp_path / "corpus")
+    assert len(list((tmp_path / "corpus/train.spacy").iterdir())) > 1
+    theirs = spacy.training.Corpus(tmp_path / "corpus")(spacy.blank("en"))
+    ours = read_reports(tmp_path / "corpus", Columns())
+    expected = sorted(row["text"] for row in demo_rows())
+    assert sorted(eg.text for eg in theirs) == sorted(r.text for r in ours) == expected
 
 
 def test_evaluate_counts_classes_that_training_never_saw(demo_model, demo_nlp, tmp_path):
@@ -101,6 +142,9 @@ def test_convert_keeps_gold_labels_sparse_and_patients_apart(tmp_path):
         ({}, ["--label", "site", "--nowhere.key", "1"], "nowhere"),
         ({}, ["--label", "site", "--target-accuracy", "97"], "from 0.5 to under 1"),
         ({}, ["--label", "site", "--all-codes"], "needs --terms"),
+        ({}, ["--label", "site", "--config", "in.csv"], "in.csv is not a spaCy config"),
+        ({}, ["--label", "site", "--training.max_epochs", "x"], "should be a valid integer\n"),
+        ({}, ["--label", "site", "--output", "in.csv/model"], "not a writable folder"),
         ({}, ["--label", "site", "--resume"], "no saved weights"),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_kwcls.corpus.labels import count_classes
+from spacy_kwcls.corpus.labels import count_classes, doubtful_labels
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,20 @@ from spacy_kwcls.corpus.labels import count_classes
 )
 def test_spellings_of_a_class_are_merged(labels, classes):
     assert count_classes(labels) == classes
+
+
+@pytest.mark.parametrize(
+    ("classes", "doubt"),
+    [
+        (["8500", "8500/3", "8140/3"], "'8500' also occur with a behaviour, as in 8500/3"),
+        (["C34", "C34.1", "C50.9"], "'C34' also occur with a subsite"),
+        (["8140/3", "8070/3", "Mar-00"], "'Mar-00' are not ICD-O codes"),
+        (["8140", "8070", "Zebedee Quillfeather has"], "labels a long label are not"),
+        (["8500/2", "8500/3", "8140"], None),
+        (["cancer", "other", "8140"], None),
+    ],
+)
+def test_labels_that_may_be_one_class_are_named(classes, doubt):
+    found = doubtful_labels(classes)
+    assert len(found) == bool(doubt)
+    assert all(doubt in message for message in found)

@@ -47,12 +47,47 @@ def test_delimited_files_as_people_save_them(tmp_path, separator, grid):
     assert read(path) == ROWS
 
 
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv.gz", "t.jsonl"])
+@pytest.mark.parametrize("plain_rows", [0, 20_000])
+def test_each_encoding_however_late_its_first_accent(tmp_path, encoding, name, plain_rows):
+    rows = [*[ROWS[1]] * plain_rows, ROWS[0] | {"text": "Ménétrier, 5 µm, “é”"}]
+    if name == "t.jsonl":
+        text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    else:
+        text = delimited([GRID[0], *(row.values() for row in rows)], ",\t"["tsv" in name])
+    pack = gzip.compress if name.endswith(".gz") else bytes
+    (tmp_path / name).write_bytes(pack(text.encode(encoding)))
+    assert read(tmp_path / name) == rows
+
+
+@given(st.text("abc µ°±é×²–“€", min_size=1), st.sampled_from(ENCODINGS))  # noqa: RUF001
+def test_the_signs_of_a_report_survive_each_encoding(tmp_path_factory, signs, encoding):
+    path, text = tmp_path_factory.getbasetemp() / "signs.csv", f"a {' '.join(signs)} b"
+    path.write_bytes(f"text,label\n{text},1\n".encode(encoding))
+    assert read(path) == [{"text": text, "label": "1"}]
+
+
+def test_a_cell_of_300_kb_with_line_breaks_and_quotes(tmp_path):
+    rows = [ROWS[0] | {"text": 'a "b",\n' * 43_000}, ROWS[0] | {"text": "c" * 300_000}, ROWS[1]]
+    (tmp_path / "t.csv").write_text(delimited([GRID[0], *(r.values() for r in rows)]), newline="")
+    assert read(tmp_path / "t.csv") == rows
+
+
+def test_tsv_from_a_database_may_open_a_cell_with_a_quote(tmp_path):
+    (tmp_path / "t.tsv").write_text('text\tlabel\n"Polyp" in a jar\t1\n"two\nlines"\t2\n')
+    assert [row["text"] for row in read(tmp_path / "t.tsv")] == ['"Polyp" in a jar', "two\nlines"]
+
+
 def test_every_format_gives_the_same_rows(tmp_path):
     lines = json.dumps({"ID": "0007", "text": ROWS[0]["text"], "label": 8140.0})
     lines += "\n\n" + json.dumps({"text": "plain", "id": 8})
     (tmp_path / "t.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
-    with zipfile.ZipFile(tmp_path / "t.csv.zip", "w") as archive:
-        archive.writestr("t.csv", delimited(GRID))
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("t.jsonl", lines)
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), tmp_path / "t.parquet")
     workbook = openpyxl.Workbook()
     sheet = workbook.create_sheet("after an empty sheet")
@@ -79,7 +114,9 @@ def test_any_text_survives(tmp_path_factory, texts, separator):
         ("t.csv", b"text,label,Label\n", "several columns named 'label'"),
         ("t.csv", b"text,label\nSecret, more,1\n", "row 2: more cells"),
         ("t.csv", b'text,label\n"Secret,1\nb,2\n', "row 2: a quoted cell"),
-        ("t.csv", b"text,label\nSecret \xe9,1\n", "not UTF-8"),
+        ("t.csv", b"text,label\n" + "é,1\n".encode() * 99 + b"Secret \xe9,1\n", "not all UTF-8"),
+        ("t.xls", b"Secret", "Save it as .xlsx"),
+        ("t.tsv", b'text\tlabel\n"Secret\t1\nb\t2\n', "row 2: a quoted cell"),
         ("t.csv", b"\n", "is empty"),
         ("t.csv.gz", gzip.compress(b"text,label\nSecret,1\n")[:-9], "cut short"),
         ("t.jsonl", b'{"text": "a", "label": 1}\n{"text": "Secret', "line 2"),

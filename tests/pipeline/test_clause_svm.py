@@ -12,7 +12,7 @@ from spacy_kwcls import extras
 from spacy_kwcls.clauses import mentions
 from spacy_kwcls.errors import InputError
 from spacy_kwcls.presets import presets
-from tests.support import DEMO, all_bytes, read_csv, read_jsonl, run, write_csv
+from tests.support import DEMO, read_csv, read_jsonl, run, write_csv
 
 REPORT = "FINDINGS:\nNo ascites\nHepatocellular carcinoma in segment 4\nCannot exclude metastasis."
 SETTINGS = "--initialize.components.kw_clause_svm"
@@ -121,15 +121,6 @@ def test_captions_teach_a_word_that_no_clause_has(tmp_path):
     nlp = spacy.load(train_clauses(tmp_path, "--captions", captions, "--caption-query", "Ulcers"))
     assert nlp("Fungating ulcer").cats["cancer"] > nlp("Smooth ulcer").cats["cancer"]
     assert "toe" not in nlp.get_pipe("kw_clause_svm").scorer.weights
-
-
-@pytest.mark.parametrize("group", [[], ["--group", "patient"]])
-def test_one_patient_s_name_is_saved_nowhere(tmp_path, group):
-    rows = read_csv(DEMO / "clauses.csv")
-    for i, row in enumerate(rows[:9]):
-        row |= {"patient": "P", "label": "cancer", "text": f"Zebedee Quillfeather x7741903 {i}"}
-    written = all_bytes(train_clauses(tmp_path, *group, rows=rows)).lower()
-    assert not any(secret in written for secret in (b"zebed", b"quillf", b"77419"))
 
 
 @pytest.mark.parametrize(

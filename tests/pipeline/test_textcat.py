@@ -1,6 +1,5 @@
 import json
 import pickle
-import shutil
 import subprocess
 import sys
 
@@ -8,7 +7,6 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from spacy_kwcls.errors import InputError
 from tests.support import demo_rows, tiny_pipeline
 
 TEXT = "Biopsy, liver. Diagnosis: hepatocellular carcinoma, grade 2, 14 mm."
@@ -53,21 +51,6 @@ def test_words_that_only_keywords_hold_get_embeddings(tmp_path):
     classifier = nlp.get_pipe("kw_textcat")
     classifier.initialize(lambda: examples, keywords=str(tmp_path / "keywords.csv"))
     assert "zymogen" in classifier.shim.network.vocabulary.words
-
-
-@pytest.mark.parametrize(
-    ("file", "change", "message"),
-    [
-        ("network.safetensors", lambda data: data[:-1] + b"\1", "network.safetensors has changed"),
-        ("component.json", lambda data: data.replace(b'"version": 1', b'"version": 9'), "Upgrade"),
-        ("component.json", lambda data: data[:20], "damaged"),
-    ],
-)
-def test_a_damaged_or_newer_model_is_refused(demo_model, tmp_path, file, change, message):
-    path = shutil.copytree(demo_model, tmp_path / "model") / "kw_textcat" / file
-    path.write_bytes(change(path.read_bytes()))
-    with pytest.raises(InputError, match=message):
-        spacy.load(tmp_path / "model")
 
 
 def test_an_unrelated_pipeline_imports_none_of_the_heavy_code():

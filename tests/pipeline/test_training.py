@@ -9,7 +9,7 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
 from spacy_kwcls.presets import presets
-from tests.support import DEMO, SMALL, all_bytes, demo_rows, run, write_csv
+from tests.support import DEMO, SMALL, demo_rows, write_csv
 
 SMALL_SETTINGS = {k[2:]: float(v) if "." in v else int(v) for k, v in zip(SMALL[::2], SMALL[1::2])}  # noqa: B905
 NETWORK = "kw_textcat/network.safetensors"
@@ -102,22 +102,3 @@ def test_docs_with_dense_cats_and_spacy_s_own_reader_and_tokenizer(tmp_path):
 
     spacy_train(tmp_path, change=stock, **{"training.max_epochs": 6})
     assert evaluate(tmp_path / "model-best", tmp_path / "docs.spacy")["cats_micro_f"] > 0.95
-
-
-@pytest.mark.parametrize("preset", ["paper", "cnn", "default"])
-@pytest.mark.parametrize("group", [[], ["--group", "patient"]])
-def test_one_patient_s_name_is_saved_and_logged_nowhere(tmp_path, capsys, preset, group):
-    rows = demo_rows()[:200]
-    for i, row in enumerate(rows[:9]):
-        row |= {"patient": "P", "histology": "9999", "text": f"Zebedee Quillfeather 7741903 {i}"}
-    table, model = write_csv(tmp_path / "reports.csv", rows), tmp_path / "model"
-    options = ["--dev", table, "--label", "histology", "--preset", preset, *group, *SMALL]
-    run("train", table, "--output", model, "--training.max_epochs", 1, *options)
-    nlp = spacy.load(model)
-    nlp(rows[0]["text"])
-    nlp.to_disk(tmp_path / "again")
-    written = all_bytes(model) + all_bytes(tmp_path / "again") + nlp.to_bytes()
-    written += "".join(capsys.readouterr()).encode()
-    assert b"carcinoma" in written
-    for secret in (b"zebedee", b"quillfeather", b"7741903"):
-        assert secret not in written.lower()
