@@ -124,7 +124,6 @@ def _under_header(
 
 def _read_workbook(path: Path, columns: Header) -> Records:
     import openpyxl
-    from openpyxl.utils.escape import unescape
 
     with path.open("rb") as file:
         try:
@@ -140,8 +139,19 @@ def _read_workbook(path: Path, columns: Header) -> Records:
         if len(names := [sheet.title for sheet, _, row in headers if columns.rank(row)[0]]) > 1:
             raise InputError(f"{path}: sheets {', '.join(names)} all fit. Save one on its own.")
         sheet, number, header = max(headers, key=lambda found: columns.rank(found[2]))
-        rows = ([unescape(c) if isinstance(c, str) else c for c in row] for row in sheet.values)
+        rows = (list(map(_as_shown, row)) for row in sheet.rows)
         yield from _under_header(islice(enumerate(rows, 1), number, None), list(header), columns)
+
+
+def _as_shown(cell: Any) -> object:
+    from openpyxl.utils.escape import unescape
+
+    if isinstance(cell.value, str):
+        return unescape(cell.value)
+    # An id such as 0007 may be the number 7, in the format 0000.
+    if type(cell.value) is int and set(cell.number_format) == {"0"}:
+        return str(cell.value).zfill(len(cell.number_format))
+    return cell.value
 
 
 def _read_parquet(path: Path, columns: Header) -> Records:

@@ -93,6 +93,7 @@ def test_every_format_gives_the_same_rows(tmp_path):
     sheet = workbook.create_sheet("after an empty sheet")
     for row in [["A title"], *GRID]:
         sheet.append(row)
+    sheet["A3"].value, sheet["A3"].number_format = 7, "0000"
     workbook.save(tmp_path / "t.xlsx")
     assert [read(path) for path in tmp_path.iterdir()] == [ROWS] * 4
 
