@@ -1,3 +1,5 @@
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -65,6 +67,19 @@ def neural_preset(request):
     if request.param != "transformer":
         return ["--preset", request.param, *SMALL]
     return ["--preset", "transformer", *small_transformer(request.getfixturevalue("tiny_encoder"))]
+
+
+@pytest.fixture(scope="session")
+def spark():
+    sql = pytest.importorskip("pyspark.sql", reason="needs the spark extra")
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java 17")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        builder = sql.SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+        with builder.getOrCreate() as session:
+            yield session
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import os
 import shutil
-import sys
 
 import pytest
 
@@ -10,19 +9,6 @@ from spacy_kwcls.spark import add_predictions
 from tests.support import ROOT, demo_rows, read_jsonl, run, write_csv
 
 MODEL = ROOT / "tests/formats/v1/default"
-
-
-@pytest.fixture(scope="module")
-def spark():
-    sql = pytest.importorskip("pyspark.sql", reason="needs the spark extra")
-    if not shutil.which("java"):
-        pytest.skip("Spark needs Java 17")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        builder = sql.SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
-        with builder.getOrCreate() as session:
-            yield session
 
 
 def test_spark_gives_the_rows_of_the_command(spark, tmp_path):
