@@ -83,11 +83,12 @@ def main() -> None:
     parser.add_argument("--batch", type=int, nargs="+", default=[128, 512])
     parser.add_argument("--reports", type=int, default=3_000)
     args = parser.parse_args()
+    failed = 0
     if args.device.type == "cuda":
         if not torch.cuda.is_available():
             print("Skipped: PyTorch finds no NVIDIA GPU.")
             return
-        subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "gpu"], check=True)
+        failed = subprocess.call([sys.executable, "-m", "pytest", "-q", "-m", "gpu"])
         # cuDNN would otherwise round 32-bit floats to 19 bits, which ours does not.
         torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = False, True
         print(torch.cuda.get_device_name(args.device))
@@ -98,6 +99,7 @@ def main() -> None:
         for mixed in (False, True):
             for name, ours, plain in rates(texts, size, mixed, args.device):
                 print(f"| {name} | {size} | {ours:,.0f} | {plain:,.0f} | {ours / plain:.1f}x |")
+    sys.exit(failed)
 
 
 if __name__ == "__main__":

@@ -67,20 +67,20 @@ def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bo
 
 
 def working_ahead(
-    work: Callable[[Job], Result], jobs: Iterable[Job]
+    work: Callable[[Job], Result], jobs: Iterable[Job], may_draw: Callable[[], bool]
 ) -> Iterator[tuple[Job, Future[Result]]]:
     """Each job with its outcome, which a second thread works out while the next job is drawn.
 
     Nothing runs while the caller has control.
     """
     jobs = iter(jobs)
-    drawn = list(islice(jobs, 1))
-    while drawn:
-        job, outcome = drawn[0], _helpers().submit(work, drawn[0])
+    drawn: list[Job] = []
+    while drawn := drawn or list(islice(jobs, 1)):
+        job = drawn.pop()
+        outcome = _helpers().submit(work, job)
         try:
-            if thread_count() == 1:
-                wait([outcome])
-            drawn = list(islice(jobs, 1))
+            if thread_count() > 1 and may_draw():
+                drawn += islice(jobs, 1)
         except Exception:
             wait([outcome])
             yield job, outcome  # A later job's failure must not cost this one.

@@ -7,7 +7,7 @@ from spacy.cli.train import train
 
 from spacy_kwcls.cli.overrides import _setting
 from spacy_kwcls.presets import presets
-from tests.support import DEMO, all_bytes, demo_rows, read_csv, run, write_csv
+from tests.support import DEMO, SMALL, all_bytes, demo_rows, read_csv, run, write_csv
 
 SECRETS = ("zebedee", "quillfeather", "7741903")
 GROUPS = pytest.mark.parametrize("group", [[], ["--group", "patient"]], ids=["rows", "patients"])
@@ -89,3 +89,17 @@ def test_a_report_in_the_wrong_place_is_not_quoted(tmp_path, monkeypatch, refusa
     write_csv(tmp_path / "in.csv", planted(demo_rows()[:200], "histology", "9999"))
     message = refusal("train", "in.csv", "--output=model", *options)
     assert_secret(b"carcinoma" + message.encode())
+
+
+def test_a_cell_that_has_slipped_into_a_column_of_codes_is_not_saved(tmp_path, capsys):
+    rows = demo_rows()[:200]
+    rows[3]["histology"], rows[4]["histology"] = "Zebedee Quillfeather", "7741903"
+    for row in rows[10:13]:
+        row["histology"] = "unknown"
+    table, model = write_csv(tmp_path / "in.csv", rows), tmp_path / "model"
+    options = ["--label=histology", "--group=patient", "--training.max_epochs=1", *SMALL]
+    run("train", table, "--dev", table, "--output", model, *options)
+    said = "".join(capsys.readouterr())
+    assert "is no ICD-O code in rows 5, 6," in said
+    assert "unknown" in spacy.load(model).get_pipe("kw_textcat").labels
+    assert_secret(all_bytes(model) + said.encode())

@@ -32,7 +32,7 @@ class Rows:
     positive: Array
 
     def take(self, chosen: Array) -> "Rows":
-        return Rows([self.terms[i] for i in np.flatnonzero(chosen)], self.positive[chosen])
+        return Rows([self.terms[i] for i in np.flatnonzero(chosen).tolist()], self.positive[chosen])
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """The entry point. Commands are imported once the arguments are parsed, so help is instant."""
 
-import errno
 import gc
 import logging
 import signal
 import sys
 from collections.abc import Sequence
 
-from ..errors import InputError
+from ..errors import InputError, is_full_disk
 from .arguments import parse
 
 
@@ -46,6 +45,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "out of memory. Nothing was replaced."
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if is_full_disk(error):
         return "out of disk space, beside --output or in TMPDIR. Nothing was replaced."
     return str(error)

@@ -54,7 +54,10 @@ def config_overrides(args: Namespace, config: Path) -> dict[str, Any]:
         overrides[setting.format(names.get(factory))] = (
             str(value) if isinstance(value, Path) else value
         )
-    return overrides | {key: _setting(value) for key, value in args.overrides.items()}
+    overrides |= {key: _setting(value) for key, value in args.overrides.items()}
+    if overrides.get("training.dropout") == 0:
+        overrides["training.dropout"] = 0.0  # spaCy takes a whole number for a schedule.
+    return overrides
 
 
 def _setting(value: str) -> Any:

@@ -16,10 +16,6 @@ from .store import StoredReport
 USER_DATA = "kwcls"
 
 
-def holds_docs(path: Path) -> bool:
-    return path.suffix.lower() == ".spacy" or (path.is_dir() and any(path.rglob("*.spacy")))
-
-
 def annotate(doc: Doc, report: Report | StoredReport, tasks: Sequence[str]) -> Doc:
     """Put a report's gold labels, sparsely, and its patient on `doc`."""
     doc.cats = {cat_name(task, label, len(tasks)): 1.0 for task, label in report.labels.items()}
@@ -69,9 +65,9 @@ def write_docs(docs: Iterable[Doc], path: Path) -> None:
     DocBin(attrs=["ORTH"], store_user_data=True, docs=docs).to_disk(path)
 
 
-def read_docs(path: Path, tasks: Sequence[str]) -> Iterator[Report]:
-    row, files = 0, sorted(path.rglob("[!.]*.spacy")) if path.is_dir() else [path]
-    for file in (file for file in files if not file.is_dir()):
+def read_docs(files: Iterable[Path], tasks: Sequence[str]) -> Iterator[Report]:
+    row = 0
+    for file in files:
         with reading(file):
             data = file.read_bytes()
         try:

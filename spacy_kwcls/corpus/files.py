@@ -10,6 +10,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
+from xml.etree.ElementTree import ParseError
 
 import chardet
 
@@ -29,7 +30,7 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(
             f"{path} is not all UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8."
         ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile):
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, ParseError):
         raise InputError(f"{path} is cut short, damaged, or not what its name says.") from None
     except io.UnsupportedOperation:
         raise InputError(f"{path} is a pipe. Save it as a file first.") from None
@@ -47,7 +48,7 @@ def content_suffix(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[IO[str]]:
     with ExitStack() as stack:
         binary: Any
         if path.suffix.lower() == ".zip":
@@ -64,7 +65,7 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
             found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
             encoding = found["encoding"]
             binary.seek(0)
-        yield stack.enter_context(io.TextIOWrapper(binary, encoding or "utf-8", newline=""))
+        yield stack.enter_context(io.TextIOWrapper(binary, encoding or "utf-8", errors, newline=""))
 
 
 @contextmanager

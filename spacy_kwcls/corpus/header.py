@@ -1,5 +1,6 @@
 """Finding the columns that a command needs in a table's header, however they are spelt."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from ..errors import InputError
 
 # A header is looked for this far down, below any title.
 HEADER_ROWS = 30
+_NAME = re.compile(r"(?!.*\d{4})[\w.-]{1,40}")
 
 
 def column_key(name: object) -> str:
@@ -16,7 +18,8 @@ def column_key(name: object) -> str:
 
 def as_text(value: object) -> str:
     if isinstance(value, str):
-        return value
+        # JSON and file names can hold a lone surrogate, which no output could.
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, bytes):
         return value.decode()
     if isinstance(value, float):
@@ -40,6 +43,14 @@ class Header:
         complete = all(self.wanted[name] in keys for name in self.required)
         return complete, len(keys.intersection(self.wanted.values()))
 
+    def choose(self, rows: Sequence[Sequence[object]]) -> int:
+        """Which of a table's first rows is its header."""
+        best = max(range(len(rows)), key=lambda i: self.rank(rows[i]))
+        sizes = [sum(bool(as_text(cell).strip()) for cell in row) for row in rows]
+        # One name alone may be a value, such as "text" in a column of kinds, under a real header.
+        doubtful = self.rank(rows[best])[1] == 1 and sizes[best] > 1
+        return sizes.index(sizes[best]) if doubtful else best
+
     def locate(self, header: Sequence[object]) -> dict[str, int]:
         keys = list(map(column_key, header))
         for name, key in self.wanted.items():
@@ -50,12 +61,11 @@ class Header:
     def require(self, header: Sequence[object], *, surely_names: bool = False) -> dict[str, int]:
         positions = self.locate(header)
         if missing := [name for name in self.required if name not in positions]:
-            # A row with no required name in it may be a report, and must not be shown.
-            names = [as_text(cell).strip() for cell in header]
-            if (len(missing) < len(self.required) or surely_names) and all(
-                len(name) < 60 for name in names
-            ):
-                advice = f"Its columns are: {', '.join(filter(None, names[:40]))}."
+            # A row that is not all plain names may be a report, and must not be shown.
+            names = [name for cell in header if (name := as_text(cell).strip())]
+            partly = len(missing) < len(self.required)
+            if surely_names or (partly and all(map(_NAME.fullmatch, names))):
+                advice = f"Its columns are: {', '.join(name[:60] for name in names[:40])}."
             else:
                 advice = f"Check the name, and that a header is in the first {HEADER_ROWS} rows."
             listed = " or ".join(map(repr, missing))

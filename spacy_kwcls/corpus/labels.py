@@ -92,6 +92,4 @@ def doubtful_labels(classes: Collection[str]) -> list[str]:
 
 
 def _listed(labels: list[str]) -> str:
-    # Something long is more likely a misplaced piece of a report.
-    shown = [repr(label) if len(label) <= 12 else "a long label" for label in labels[:8]]
-    return f"labels {', '.join(dict.fromkeys(shown))}{' and more' * (len(labels) > 8)}"
+    return f"labels {', '.join(map(repr, labels[:8]))}{' and more' * (len(labels) > 8)}"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from .docbins import holds_docs, read_docs
+from .docbins import read_docs
 from .files import open_text, reading
+from .header import as_text
 from .labels import is_missing
 from .reports import MAX_CHARACTERS, Columns, Report, filled, join_text
 from .tables import read_table
@@ -15,35 +16,44 @@ logger = logging.getLogger(__name__)
 
 
 def read_reports(path: Path, columns: Columns) -> Iterator[Report]:
-    if holds_docs(path):
-        return read_docs(path, columns.labels)
-    if not path.is_dir():
+    if has_columns(path):
         return _read_rows(path, columns)
-    if columns.labels:
-        raise InputError(f"{path} is a folder with no .spacy files, so no labels. Name a table.")
-    return _read_text_files(path)
+    for option, name in (("--id", columns.id), ("--group", columns.group)):
+        if name:
+            logger.warning("%s has no columns, so %s %s has no effect.", path, option, name)
+    if not path.is_dir():
+        return read_docs([path], columns.labels)
+    files = visible_files(path)
+    docs, texts = ([f for f in files if f.suffix.lower() == kind] for kind in (".spacy", ".txt"))
+    chosen = docs if columns.labels or len(docs) >= len(texts) else texts
+    if not chosen:
+        kinds = ".spacy" if columns.labels else ".txt or .spacy"
+        raise InputError(f"{path} is a folder with no {kinds} files. Name a table.")
+    if others := len(files) - len(chosen):
+        kind = chosen[0].suffix.lower()
+        logger.warning("%s: left out %s of the files, which are not %s.", path, f"{others:,}", kind)
+    return read_docs(docs, columns.labels) if chosen is docs else _read_text_files(path, texts)
 
 
 def has_columns(path: Path) -> bool:
-    return not (path.is_dir() or holds_docs(path))
+    suffix = path.suffix.lower()
+    return suffix == ".parquet" or not (path.is_dir() or suffix == ".spacy")
 
 
-def _read_text_files(folder: Path) -> Iterator[Report]:
-    """In order of their paths, which are their ids."""
-    names = sorted(
-        name.as_posix()
-        for name in (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
-        if not any(part.startswith(".") for part in name.parts)
+def visible_files(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
     )
-    texts = [name for name in names if name.lower().endswith(".txt")]
-    if not texts:
-        raise InputError(f"{folder} is a folder with no .txt or .spacy files. Name a table.")
-    if others := len(names) - len(texts):
-        logger.warning("%s: left out %s of the files, which are not .txt.", folder, f"{others:,}")
-    for row, name in enumerate(texts, 1):
-        with reading(folder / name), open_text(folder / name) as file:
+
+
+def _read_text_files(folder: Path, files: list[Path]) -> Iterator[Report]:
+    for row, path in enumerate(files, 1):
+        # A stray byte in one file must not cost the run.
+        with reading(path), open_text(path, errors="replace") as file:
             text = file.read(MAX_CHARACTERS + 1)
-        yield Report(row, name, text, {})
+        yield Report(row, as_text(path.relative_to(folder).as_posix()), text, {})
 
 
 def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:

@@ -3,21 +3,16 @@
 It streams, finds columns whatever their case and spacing, and gives every cell as text.
 """
 
-import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from .files import MAX_LINE, content_suffix, open_lines, reading
+from .delimited import split_table
+from .files import content_suffix, open_lines, reading
 from .header import HEADER_ROWS, Header, as_text, column_key
-
-_SEPARATORS = ",\t;|"
-_LONGEST_HEADER = 100_000
-
-csv.field_size_limit(MAX_LINE)
 
 
 class Row(NamedTuple):
@@ -43,6 +38,10 @@ def read_table(
         suffix = content_suffix(path)
         if suffix in (".xls", ".ods", ".numbers"):
             raise InputError(f"{path} is a kind of workbook that we can't read. Save it as .xlsx.")
+        if suffix == ".spacy":
+            raise InputError(f"{path} has no columns. Give a table with {', '.join(required)}.")
+        if suffix in (".parquet", ".xlsx") and path.suffix.lower() != suffix:
+            raise InputError(f"{path} holds a {suffix} file. Unpack it first.")
         if suffix == ".parquet":
             records = _read_parquet(path, columns)
         elif suffix in (".xlsx", ".xlsm"):
@@ -56,55 +55,9 @@ def read_table(
 
 
 def _read_delimited(path: Path, columns: Header, encoding: str | None) -> Records:
-    with open_lines(path, encoding) as file:
-        top = list(islice(file, HEADER_ROWS))
-        if not any(line.strip() for line in top):
-            raise InputError(f"{path} is empty.")
-        starts = [line[:_LONGEST_HEADER] for line in top]
-        candidates = [
-            (index, separator, reader.line_num, next_row)
-            for index in range(len(top))
-            for separator in _SEPARATORS
-            # A header's cell may hold a line break, so each try reads on from its line.
-            for reader in [csv.reader(starts[index:], delimiter=separator, skipinitialspace=True)]
-            for next_row in islice(reader, 1)
-        ]
-        index, separator, height, header = max(candidates, key=lambda found: columns.rank(found[3]))
-        if len(header) == 1 and content_suffix(path) == ".tsv":
-            separator = "\t"
-        lines = chain(top[index + height :], file)
-        spaced = f"{separator} " in top[index]
-        rows = _split_rows(path, lines, separator, spaced, index + 2)
+    with open_lines(path, encoding) as lines:
+        header, rows = split_table(path, lines, columns)
         yield from _under_header(rows, header, columns)
-
-
-def _split_rows(
-    path: Path, lines: Iterable[str], separator: str, spaced: bool, first_row: int
-) -> Iterator[tuple[int, list[str]]]:
-    taken: list[str] = []
-
-    def noted() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
-
-    # Strict, or one unclosed quote would swallow the rows after it.
-    reader = csv.reader(noted(), delimiter=separator, strict=True, skipinitialspace=spaced)
-    for number in count(first_row):
-        taken.clear()
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            # Databases write TSV with no quoting, so there a cell may just begin with a quote.
-            if separator != "\t" or len(taken) > 1:
-                raise InputError(
-                    f"{path}, row {number}: a quoted cell is not closed properly. "
-                    'Put the whole cell in quotes, and write a quote inside it as "".'
-                ) from None
-            row = taken[0].rstrip("\r\n").split(separator)
-        yield number, row
 
 
 def _under_header(
@@ -114,11 +67,6 @@ def _under_header(
     for number, row in rows:
         if not any(as_text(cell).strip() for cell in row) or row == header:
             continue
-        if any(as_text(cell).strip() for cell in row[len(header) :]):
-            raise InputError(
-                f"{columns.path}, row {number}: more cells than the header's {len(header)}. "
-                "Put cells that hold the separator in quotes."
-            )
         yield number, {name: row[i] if i < len(row) else "" for name, i in positions.items()}
 
 
@@ -133,9 +81,9 @@ def _read_workbook(path: Path, columns: Header) -> Records:
         headers = []
         for sheet in sheets:
             sheet.reset_dimensions()  # Some exporters record a wrong size, which would cut rows.
-            top = enumerate(islice(sheet.values, HEADER_ROWS), 1)
-            found = max(top, key=lambda row: columns.rank(row[1]), default=(0, ()))
-            headers.append((sheet, *found))
+            top = list(islice(sheet.values, HEADER_ROWS)) or [()]
+            index = columns.choose(top)
+            headers.append((sheet, index + 1, top[index]))
         if len(names := [sheet.title for sheet, _, row in headers if columns.rank(row)[0]]) > 1:
             raise InputError(f"{path}: sheets {', '.join(names)} all fit. Save one on its own.")
         sheet, number, header = max(headers, key=lambda found: columns.rank(found[2]))
@@ -157,13 +105,16 @@ def _as_shown(cell: Any) -> object:
 def _read_parquet(path: Path, columns: Header) -> Records:
     import pyarrow.parquet
 
+    # Spark writes a table as a folder of parts.
+    parts, numbers = sorted(path.glob("[!._]*.parquet")) or [path], count(1)
     try:
-        with path.open("rb") as binary, pyarrow.parquet.ParquetFile(binary) as file:
-            header = file.schema_arrow.names
-            positions = columns.require(header, surely_names=True)
-            batches = file.iter_batches(256, columns=list({header[i] for i in positions.values()}))
-            for number, record in enumerate(chain.from_iterable(b.to_pylist() for b in batches), 1):
-                yield number, {name: record[header[i]] for name, i in positions.items()}
+        for part in parts:
+            with part.open("rb") as binary, pyarrow.parquet.ParquetFile(binary) as file:
+                header = file.schema_arrow.names
+                own = {n: header[i] for n, i in columns.require(header, surely_names=True).items()}
+                for batch in file.iter_batches(256, columns=list(set(own.values()))):
+                    for record in batch.to_pylist():
+                        yield next(numbers), {name: record[key] for name, key in own.items()}
     except pyarrow.ArrowException:
         raise InputError(f"{path} is damaged, or not a Parquet file.") from None
 

@@ -34,7 +34,7 @@ def swap_names(
             own = "|".join(sorted(names[classes[i]], key=len, reverse=True))
             parts = re.split(rf"\b(?:{own})\b", " ".join(split_words(texts[i]))) if own else []
             if len(parts) > 1:
-                made.append(names[label][rng.integers(len(names[label]))].join(parts))
+                made.append(names[label][int(rng.integers(len(names[label])))].join(parts))
                 labels.append(label)
                 break
     return made, labels

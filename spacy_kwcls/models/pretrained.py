@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from spacy.vocab import Vocab
+from thinc.api import get_current_ops
 
 from ..errors import InputError
 from ..text.vocabulary import Vocabulary
@@ -63,7 +64,7 @@ def pipeline_vectors(vocab: Vocab, vocabulary: Vocabulary, width: int) -> tuple[
         for form in (word, word.capitalize(), word.upper()):
             if vocab.has_vector(form):
                 rows.append(row)
-                vectors.append(vocab.get_vector(form))
+                vectors.append(get_current_ops().to_numpy(vocab.get_vector(form)))
                 break
     return np.array(rows, np.int64), _standardise(np.array(vectors, np.float32).reshape(-1, width))
 

@@ -109,11 +109,10 @@ class WindowedEncoder(PooledNetwork):
         return credit
 
     def inherit_features(self, other: Self) -> None:
-        if self.projection.weight.shape != other.projection.weight.shape or (
-            self._splitter.get_vocab() != other._splitter.get_vocab()
-        ):
-            raise InputError("The saved network has another encoder or number of features.")
-        self.encoder, self.projection = other.encoder, other.projection
+        """The encoder itself was loaded from `other`'s files."""
+        if self.projection.weight.shape != other.projection.weight.shape:
+            raise InputError("The saved network has another number of features than this.")
+        self.projection.load_state_dict(other.projection.state_dict())
 
     def _parts(self, windows: list[Window]) -> list[list[Window]]:
         """Runs of windows of like length, each of at most `pieces_at_once` when padded."""

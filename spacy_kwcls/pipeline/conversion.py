@@ -9,10 +9,10 @@ import spacy
 from ..corpus.docbins import annotate, write_docs
 from ..corpus.labels import count_classes, label_key
 from ..corpus.reports import Columns
-from ..corpus.sources import read_reports
 from ..corpus.splits import split_off
-from ..corpus.store import StoredReport, store_reports, tasks_of
+from ..corpus.store import StoredReport, tasks_of
 from ..errors import InputError
+from .corpora import labelled_reports
 from .tokenizer import create_tokenizer
 
 PARTS = ("train", "dev", "test")
@@ -24,9 +24,9 @@ def convert_table(
     table: Path, columns: Columns, folder: Path, dev_share: float, test_share: float, *, seed: int
 ) -> dict[str, int]:
     """Write the parts to a new folder, and return their sizes. A share of 0 leaves a part out."""
-    if min(dev_share, test_share) < 0 or dev_share + test_share >= 1:
+    if not (min(dev_share, test_share) >= 0 and dev_share + test_share < 1):
         raise InputError("--dev-share and --test-share must be 0 or more, and sum to less than 1.")
-    reports = store_reports(read_reports(table, columns), table)
+    reports = labelled_reports(table, columns)
     tasks = tasks_of(reports, columns.labels, table)
     # spaCy's own components compare labels as they are written.
     spellings = {

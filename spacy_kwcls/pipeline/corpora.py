@@ -12,11 +12,12 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import resolve_dot_names
 
-from ..corpus.docbins import annotate, doc_report, holds_docs
+from ..corpus.docbins import annotate, doc_report
 from ..corpus.reports import UNNAMED_TASK, Columns
-from ..corpus.sources import read_reports
+from ..corpus.sources import has_columns, read_reports, visible_files
 from ..corpus.splits import count_overlap, split_off
 from ..corpus.store import StoredReport, store_reports, tasks_of
+from ..corpus.strays import without_stray_labels
 from ..errors import InputError
 from ..text.docs import stand_in
 
@@ -89,6 +90,11 @@ class ReportCorpus:
         return (ReportExample(report, reading) for report in parts[self.part])
 
 
+def labelled_reports(path: Path, columns: Columns) -> list[StoredReport]:
+    """Those of a file that a model may learn from."""
+    return without_stray_labels(store_reports(read_reports(path, columns), path), path)
+
+
 def configured_corpus(nlp: Language, part: str) -> Callable[[Language], Iterable[Example]]:
     config = nlp.config.interpolate()
     return resolve_dot_names(config, [config["training"][f"{part}_corpus"]])[0]
@@ -121,7 +127,7 @@ def reports_of(examples: Iterable[Example]) -> list[StoredReport]:
 
 
 def _version(path: Path) -> tuple[tuple[str, int, int], ...]:
-    files = sorted(path.rglob("*.spacy")) if path.is_dir() else [path] * path.exists()
+    files = visible_files(path) if path.is_dir() else [path] * path.exists()
     return tuple((str(f.resolve()), f.stat().st_mtime_ns, f.stat().st_size) for f in files)
 
 
@@ -131,9 +137,9 @@ def _load(source: Source, _versions: object) -> tuple[list[str], dict[str, list[
     if source.train is None:
         raise InputError("Give the training reports with --paths.train.")
     columns = source.columns
-    if not columns.labels and not holds_docs(source.train):
+    if not columns.labels and has_columns(source.train):
         columns = replace(columns, labels=(UNNAMED_TASK,))
-    train = store_reports(read_reports(source.train, columns), source.train)
+    train = labelled_reports(source.train, columns)
     tasks = tasks_of(train, columns.labels, source.train)
     dev: list[StoredReport] = []
     if source.dev is None and source.dev_share:
@@ -142,7 +148,7 @@ def _load(source: Source, _versions: object) -> tuple[list[str], dict[str, list[
         logger.info("Held out %s reports as the dev set.", f"{len(dev):,}")
     elif source.dev:
         dev_columns = replace(columns, labels=tuple(tasks))
-        dev = store_reports(read_reports(source.dev, dev_columns), source.dev)
+        dev = labelled_reports(source.dev, dev_columns)
         tasks_of(dev, tasks, source.dev)
         if shared := count_overlap(train, dev):
             logger.warning(

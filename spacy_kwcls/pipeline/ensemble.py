@@ -12,7 +12,6 @@ import safetensors.numpy
 
 from ..corpus.labels import site_of
 from ..corpus.store import StoredReport, Texts
-from ..errors import InputError
 from ..evaluation.acceptance import Signals
 from ..keywords.matching import Matcher
 from ..models import combiner
@@ -157,8 +156,6 @@ class Ensemble:
                 origins[position] = source, classes.tolist()
                 classes[classes >= 0] += columns_of(other.tasks)[source].start
             outputs.append(classes)
-        if type(self.shim) is not type(other.shim):
-            raise InputError("The saved network is of another architecture than this config's.")
         self.shim.network.inherit(other.shim.network, origins)
         if self.ngrams and other.ngrams:
             old = other.shim.network.vocabulary

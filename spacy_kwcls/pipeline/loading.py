@@ -6,22 +6,35 @@ from pathlib import Path
 import spacy
 from spacy.language import Language
 
-from ..errors import InputError
+from ..errors import InputError, is_full_disk
 from ..outputs import holds_only
 from .classifier import Classifier
 from .device import CPU, use_device
 from .saved import HEADER
 
+_VOCAB_FILES = {"key2row", "lookups.bin", "strings.json", "vectors", "vectors.cfg"}
+
 
 def is_model(folder: Path) -> bool:
     """Whether `folder` is one of our models, with nothing else in it."""
-    if not any(folder.glob(f"*/{HEADER}")):
-        return False
     try:
+        ours = {
+            header.parent: {HEADER, *json.loads(header.read_bytes())["crc32"]}
+            for header in folder.glob(f"*/{HEADER}")
+        }
         components = json.loads((folder / "meta.json").read_bytes())["components"]
-    except (OSError, ValueError, KeyError):
+    except (OSError, ValueError, KeyError, TypeError):
         return False
-    return holds_only("config.cfg", "meta.json", "tokenizer", "vocab", *components)(folder)
+    return (
+        bool(ours)
+        and holds_only("config.cfg", "meta.json", "tokenizer", "vocab", *components)(folder)
+        and all(
+            file.relative_to(part).as_posix() in names
+            for part, names in (ours | {folder / "vocab": _VOCAB_FILES}).items()
+            for file in part.rglob("*")
+            if file.is_file()
+        )
+    )
 
 
 def load_model(folder: Path, gpu_id: int = CPU) -> tuple[Language, Classifier]:
@@ -33,9 +46,9 @@ def load_model(folder: Path, gpu_id: int = CPU) -> tuple[Language, Classifier]:
     use_device(gpu_id)
     try:
         nlp = spacy.load(folder)
-    except (InputError, MemoryError):
-        raise
     except Exception as error:  # spaCy's own files have no checks, and fail in any way.
+        if isinstance(error, InputError | MemoryError) or is_full_disk(error):
+            raise
         reason = str(error).strip().partition("\n")[0][:300]
         raise InputError(f"{folder} is damaged, or needs another package: {reason}") from None
     for _, pipe in nlp.pipeline:

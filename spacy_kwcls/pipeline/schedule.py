@@ -3,6 +3,7 @@
 from spacy.language import Language
 from spacy.util import registry
 
+from ..errors import InputError
 from .corpora import ReportCorpus, configured_corpus
 
 MIN_BATCH = 8
@@ -42,6 +43,8 @@ def plan_epochs(nlp: Language, patience_epochs: int, min_epoch_steps: int) -> La
         training["batcher"]["size"] = settings["batcher"]["size"] = size
     batcher = registry.resolve({"batcher": settings["batcher"]})["batcher"]
     epoch = sum(1 for _ in batcher(corpus(nlp)))
+    if not epoch:
+        raise InputError("The batcher gives no batch. Its size must be at least 1.")
     limits = [settings["max_steps"] + 1] * (settings["max_steps"] > 0)
     limits += [settings["max_epochs"] * epoch] * (settings["max_epochs"] > 0)
     total = min(limits, default=0)

@@ -10,6 +10,7 @@ from spacy.training import Example
 
 from ..corpus.docbins import gold_labels
 from ..corpus.reports import cat_name, for_tasks
+from ..errors import InputError
 from ..evaluation.metrics import f1_scores
 from .task import Task
 
@@ -33,6 +34,8 @@ def score_tasks(
         losses.append(fmean([-math.log(max(p, 1e-30)) for p in truths if p is not None] or [0]))
     if not results:
         return {"cats_score": None}
+    if math.isnan(fmean(losses)):
+        raise InputError("Training has diverged. Lower --training.optimizer.learn_rate.")
     macro = fmean(result["macro_f1"] for result in results)
     return {
         "cats_score": macro,

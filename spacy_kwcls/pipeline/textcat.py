@@ -75,7 +75,13 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Classifies a batch on another core while spaCy tokenises the next."""
         jobs = ((docs, self._encode(docs)) for docs in minibatch(stream, batch_size))
-        for (docs, _), outcome in working_ahead(lambda j: self._predict(j[1], self.evidence), jobs):
+        outcomes = working_ahead(
+            lambda job: self._predict(job[1], self.evidence),
+            jobs,
+            # The zone could end, and free the next batch's words, before that batch is asked for.
+            may_draw=lambda: not self.vocab.in_memory_zone,  # type: ignore[attr-defined]
+        )
+        for (docs, _), outcome in outcomes:
             try:
                 self.set_annotations(docs, outcome.result())
             except Exception as error:
@@ -136,13 +142,17 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         tasks, words = prepare(
             reports, keywords=keywords, terms=terms, npmi_top=npmi_top, all_codes=all_codes
         )
+        saved = {}
         if earlier:
+            if type(earlier.shim) is not type(self.shim):
+                raise InputError("The saved network is of another architecture than this config's.")
             words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
+            saved = earlier.shim.to_files()
         self._use(Ensemble(self.shim, tasks))
         self.text_columns = list(reports[0].text_columns)
         seed = training_seed(nlp)
         self.step.rng = np.random.default_rng(seed)
-        self.shim.build(Vocabulary(words), [task.trained for task in tasks])
+        self.shim.build(Vocabulary(words), [task.trained for task in tasks], saved)
         self.ensemble.add_channels(reports, ngrams=ngrams, matching=matching and keywords != "none")
         if earlier:
             self.ensemble.inherit(earlier.ensemble)

@@ -46,7 +46,8 @@ def test_predict_reads_a_folder_of_text_files(demo_model, tmp_path, capsys):
         "2024/b.TXT": "Brain: glioblastoma".encode("utf-16"),
         "empty.txt": b"",
         "huge.txt": b"word " * 300_000,
-        "scan.pdf": b"%PDF",
+        "old.spacy": b"",
+        "stray.txt": b"melanoma \x81\xe9",
         ".hidden.txt": b"melanoma",
     }.items():
         (tmp_path / "in" / name).write_bytes(content)
@@ -58,6 +59,7 @@ def test_predict_reads_a_folder_of_text_files(demo_model, tmp_path, capsys):
         ("2024/b.TXT", "9440", False),
         ("empty.txt", "", True),
         ("huge.txt", "", True),
+        ("stray.txt", "8720", False),
     ]
     assert "left out 1 of the files" in capsys.readouterr().err
 
@@ -163,8 +165,9 @@ def test_output_never_replaces_an_input_or_a_stranger_s_folder(demo_model, tmp_p
     assert "overwrite the input" in refusal("predict", demo_model, table, "--output", table)
     command = ["train", DEMO / "reports.csv", "--label", "site", "--output", tmp_path]
     assert "did not write" in refusal(*command)
-    shutil.copy(table, shutil.copytree(demo_model, tmp_path / "model"))
-    assert "did not write" in refusal(*command[:-1], tmp_path / "model")
+    for i, place in enumerate(["", "vocab", "kw_textcat/tasks"]):
+        shutil.copy(table, shutil.copytree(demo_model, tmp_path / f"model{i}") / place)
+        assert "did not write" in refusal(*command[:-1], tmp_path / f"model{i}")
     assert read_csv(table) == demo_rows()[:50]
 
 
@@ -186,6 +189,18 @@ def test_resume_takes_up_an_interrupted_run_and_new_classes(demo_model, tmp_path
     assert "8000" in cats
     assert max(cats, key=cats.get) == "8170"
     assert not (tmp_path / "model.partial").exists()
+
+
+def test_a_diverged_run_says_so(tmp_path, refusal):
+    options = [
+        "--label=site",
+        "--training.dropout=0",
+        *QUICK,
+        "--training.optimizer.learn_rate=1e30",
+    ]
+    assert "diverged" in refusal(
+        "train", DEMO / "reports.csv", "--output", tmp_path / "m", *options
+    )
 
 
 def test_init_config_writes_a_config_that_trains_like_its_preset(tmp_path):

@@ -70,11 +70,11 @@ def test_the_other_commands_take_it(model, tmp_path):
         assert "8170" in {row["label"] for row in read_csv(tmp_path / name)}
 
 
-def test_resume_goes_on_from_the_trained_encoder(model, tiny_encoder, tmp_path, refusal):
+def test_resume_goes_on_from_the_trained_encoder(model, tmp_path, refusal):
     shutil.copytree(model, tmp_path / "model")
     options = ["--resume", "--output", tmp_path / "model", "--training.max_steps=1"]
     assert "another architecture" in refusal(*TRAIN, *options, "--preset=cnn")
-    run(*TRAIN, *options, *small_transformer(tiny_encoder)[:4])
+    run(*TRAIN, *options, *small_transformer(tmp_path / "gone")[:4])
     assert spacy.load(tmp_path / "model")(TEXT).cats["8170"] > 0.5
 
 

@@ -25,7 +25,6 @@ def test_spellings_of_a_class_are_merged(labels, classes):
         (["8500", "8500/3", "8140/3"], "'8500' also occur with a behaviour, as in 8500/3"),
         (["C34", "C34.1", "C50.9"], "'C34' also occur with a subsite"),
         (["8140/3", "8070/3", "Mar-00"], "'Mar-00' are not ICD-O codes"),
-        (["8140", "8070", "Zebedee Quillfeather has"], "labels a long label are not"),
         (["8500/2", "8500/3", "8140"], None),
         (["cancer", "other", "8140"], None),
     ],

@@ -7,7 +7,7 @@ import zipfile
 import openpyxl
 import pyarrow.parquet
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from spacy_kwcls.corpus.tables import read_table
@@ -78,8 +78,35 @@ def test_a_cell_of_300_kb_with_line_breaks_and_quotes(tmp_path):
 
 
 def test_tsv_from_a_database_may_open_a_cell_with_a_quote(tmp_path):
-    (tmp_path / "t.tsv").write_text('text\tlabel\n"Polyp" in a jar\t1\n"two\nlines"\t2\n')
-    assert [row["text"] for row in read(tmp_path / "t.tsv")] == ['"Polyp" in a jar', "two\nlines"]
+    (tmp_path / "t.tsv").write_text(
+        'text\tlabel\n"Polyp" in a jar\t1\n"Open\t1\n2" mass\t1\n"two\nlines"\t2\n'
+    )
+    assert [row["text"] for row in read(tmp_path / "t.tsv")] == [
+        '"Polyp" in a jar',
+        '"Open',
+        '2" mass',
+        "two\nlines",
+    ]
+
+
+def test_a_value_is_not_taken_for_the_header(tmp_path):
+    (tmp_path / "t.csv").write_text("report,kind\nSecret,text\nother,image\n")
+    with pytest.raises(InputError, match="no column 'text'"):
+        list(read_table(tmp_path / "t.csv", ["text"], ["id"]))
+
+
+def test_rows_may_lack_their_last_cells_and_a_footer_is_left_out(tmp_path, caplog):
+    (tmp_path / "t.csv").write_text("id,text,label\n1,a\n2,b\n\n(2 rows affected)\n")
+    assert [row["text"] for row in read(tmp_path / "t.csv")] == ["a", "b"]
+    assert "left out the last row, 5" in caplog.text
+
+
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+    (folder := tmp_path / "t.parquet").mkdir()
+    (folder / "_SUCCESS").touch()
+    for i, row in enumerate(ROWS):
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), folder / f"{i}.parquet")
+    assert read(folder) == ROWS
 
 
 def test_every_format_gives_the_same_rows(tmp_path):
@@ -102,6 +129,8 @@ def test_every_format_gives_the_same_rows(tmp_path):
 def test_any_text_survives(tmp_path_factory, texts, separator):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     grid = [["label", "text"], *(["x", text] for text in texts)]
+    # Such a cell can't be told from rows with no quoting, and is refused.
+    assume(separator != "\t" or not any("\n" in text and "\t" in text for text in texts))
     path.write_bytes(delimited(grid, separator).encode())
     assert [row["text"] for row in read(path)] == texts
 
@@ -117,7 +146,14 @@ def test_any_text_survives(tmp_path_factory, texts, separator):
         ("t.csv", b'text,label\n"Secret,1\nb,2\n', "row 2: a quoted cell"),
         ("t.csv", b"text,label\n" + "é,1\n".encode() * 99 + b"Secret \xe9,1\n", "not all UTF-8"),
         ("t.xls", b"Secret", "Save it as .xlsx"),
-        ("t.tsv", b'text\tlabel\n"Secret\t1\nb\t2\n', "row 2: a quoted cell"),
+        ("t.tsv", b'text\tlabel\n"Secret\nb\t2\n', "row 2: a quoted cell"),
+        ("t.tsv", b'label\ttext\n1\t"Secret\n2\tb 2"\n', "row 2: a quote joins 2 lines"),
+        ("t.csv", b"id,text,label\n1,a\nSecret of him,1\n", "row 3: fewer cells"),
+        ("t.csv", b"label,text\n1,a\nSecret of him\n2,b\n", "row 3: fewer cells"),
+        ("t.csv", b"label,text,\n1,a, Secret,\n", "row 2: more cells"),
+        ("t.csv", b"Secret Smith,text,lobular carcinoma\n", "no column 'label'"),
+        ("t.spacy", b"Secret", "has no columns"),
+        ("t.xlsx.gz", b"Secret", "Unpack it"),
         ("t.csv", b"\n", "is empty"),
         ("t.csv.gz", gzip.compress(b"text,label\nSecret,1\n")[:-9], "cut short"),
         ("t.jsonl", b'{"text": "a", "label": 1}\n{"text": "Secret', "line 2"),

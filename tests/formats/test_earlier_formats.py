@@ -14,6 +14,8 @@ VERSIONS = sorted(Path(__file__).parent.glob("v*"))
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 def test_saved_models_give_the_predictions_that_they_gave(folder):
     for model, cases in json.loads((folder / "predictions.json").read_text()).items():
+        if model == "transformer":
+            pytest.importorskip("spacy_transformers", reason="needs the transformers extra")
         nlp = spacy.load(folder / model)
         for case in cases:
             found = nlp(case["text"])._.kwcls
@@ -24,7 +26,9 @@ def test_saved_models_give_the_predictions_that_they_gave(folder):
                 )
 
 
-@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize(
+    "folder", [f for f in VERSIONS if (f / "terms").is_dir()], ids=lambda folder: folder.name
+)
 def test_a_saved_terminology_gives_its_names(folder):
     names = Terminology(folder / "terms").names_of_code("8720")
     assert {name for name, _ in names} == {"melanoma", "malignant melanoma"}

@@ -56,8 +56,6 @@ def test_processes_give_the_same_results(nlp, tmp_path, method):
     ("model", "options"), [("default", ["--case=patient", "--evidence"]), ("clauses", [])]
 )
 def test_workers_serve_cases_and_clauses(tmp_path, model, options):
-    if model == "clauses":
-        pytest.importorskip("scispacy", reason="needs the umls extra")
     for workers in (1, 2):
         output = f"--output={tmp_path}/{workers}.csv"
         run("predict", MODELS / model, DEMO / "reports.csv", output, "--workers", workers, *options)
@@ -83,6 +81,13 @@ def test_memory_zones_change_no_result_and_keep_no_word(nlp):
             found += [(doc.cats, doc._.kwcls) for doc in nlp.pipe(TEXTS[start : start + 100])]
     assert set(nlp.vocab.strings) == before
     assert_same(found, map(nlp, TEXTS))
+
+
+def test_one_stream_can_be_read_across_memory_zones(nlp):
+    docs = nlp.pipe(TEXTS, batch_size=100)
+    for start in range(0, len(TEXTS), 100):
+        with nlp.memory_zone():
+            assert [next(docs).text for _ in range(100)] == TEXTS[start : start + 100]
 
 
 def test_pipe_streams_and_a_bad_text_costs_no_earlier_batch(nlp):
