@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,6 +11,7 @@ import safetensors.numpy
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
+from spacy.util import minibatch
 
 from ..clauses.assertion import NOT_FOUND, UNCERTAIN, Asserter, radiology_cues
 from ..clauses.explaining import named_weights, unit_credit
@@ -85,8 +86,7 @@ class ClauseClassifier(Classifier):
         self, texts: Sequence[str], *, top: int = 0, evidence: bool = False
     ) -> list[dict[str, Decision]]:
         results = []
-        for text in texts:
-            clauses = self.read(text)
+        for text, clauses in zip(texts, self._read_all(texts), strict=True):
             scores = list(map(self._probability, clauses))
             flagged = [
                 {"start": start, "end": end, "text": text[start:end], "score": score}
@@ -152,7 +152,7 @@ class ClauseClassifier(Classifier):
 
         settings, allowed = self.settings, allowed | linker.words
         term_lists, rulings = [], []
-        for clauses in map(self.read, texts):
+        for clauses in self._read_all(texts):
             term_lists.append(settings.terms(clauses, allowed))
             rulings.append(settings.ruling(clauses))
         if not any(term_lists):
@@ -161,7 +161,7 @@ class ClauseClassifier(Classifier):
             )
         gold = [task.standard(report.labels[name]) for report in reports]
         self.scorer, flags = fit_scorer(
-            settings.recipe(list(map(self.read, caption_texts)), training_seed(nlp)),
+            settings.recipe(list(self._read_all(caption_texts)), training_seed(nlp)),
             Rows(term_lists, np.array(gold) == self.positive),
             np.array(rulings),
             units_of(reports),
@@ -228,6 +228,11 @@ class ClauseClassifier(Classifier):
             n.removeprefix(_MENTIONS): data for n, data in files.items() if n.startswith(_MENTIONS)
         }
         self.mention_model = MentionModel(own) if own else None
+
+    def _read_all(self, texts: Iterable[str]) -> Iterator[list[Clause]]:
+        for batch in minibatch(texts, 256):
+            self.reader.linker.look_ahead(batch)
+            yield from map(self.read, batch)
 
     def _probability(self, clause: Clause) -> float:
         return self.scorer.probability(

@@ -1,7 +1,7 @@
 """Finding the mentions of concepts in text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..extras import has_extra
@@ -9,11 +9,12 @@ from ..text.words import locate_words, spell
 from .concepts import OTHER, Concept, terminology_names
 from .names import PLAIN, base_form, name_key
 from .records import MALIGNANT, NEOPLASM
-from .spelling import Speller
+from .spelling import MIN_LENGTH, Speller
 from .terminology import Terminology
 
 # What may stand between the words of one name. A comma counts only if the name has it too.
 _JOINERS = re.compile(r"(,?)[\s\-\u2010-\u2015/'\u2019]*")
+_LONG_WORD = re.compile(rf"[a-z]{{{MIN_LENGTH},}}")
 
 
 class Unit(NamedTuple):
@@ -40,6 +41,12 @@ class Linker:
     def link(self, name: str) -> Concept | None:
         """The concept that the whole of `name` stands for."""
         return self.names.get(" ".join(self._mend(name_key(name).split())))
+
+    def look_ahead(self, texts: Iterable[str]) -> None:
+        """Mend the words of many texts at once, since each call to scispaCy has a fixed cost."""
+        if self.speller:
+            words = set(_LONG_WORD.findall("\n".join(texts).lower()))
+            self.speller.mend(list(map(base_form, words)))
 
     def units(self, text: str) -> list[Unit]:
         spans = locate_words(text)[1].tolist()
