@@ -61,7 +61,8 @@ class WordCNN(PooledNetwork):
 
     def pool(self, batch: WordBatch) -> tuple[torch.Tensor, torch.Tensor]:
         """A winner is where its window starts in `batch.rows`."""
-        weights = [self.embeddings, *self.filters.parameters(recurse=False)]
+        # `parameters()` would take a fiftieth of the time of one report.
+        weights: list[Any] = [self.embeddings, *self.filters._parameters.values()]
         if not self.fused:
             with self.precision():
                 return pool_anywhere(batch, weights[0], weights[1:])

@@ -131,7 +131,7 @@ class CachedConvolution:
             places.append([first, last, columns.start, columns.stop])
         self._blocks = np.array(places)
         self._capacity = min(CACHE_BYTES // (taps[-1] * LANES * 4), len(self._vectors))
-        self._cache = empty_lanes(taps[-1], self._capacity)
+        self._cache = empty_lanes(self._capacity, taps[-1])
         self._slots = np.full(len(self._vectors), -1, np.int32)
         self._used = 0
         self._lock = threading.Lock()

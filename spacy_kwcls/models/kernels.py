@@ -9,9 +9,12 @@ Every sum has a fixed order: results do not depend on the batch or on the number
 import numpy as np
 
 from ..compiled import kernel
-from .lanes import LANES, add, load, multiply_add, repeat, store, where_greater
+from .lanes import LANES, add, load, multiply_add, prefetch, repeat, store, where_greater
 
 Array = np.ndarray
+
+# How many words before its use a row is asked for. One report's rows come from main memory.
+_AHEAD = 12
 
 
 @kernel
@@ -29,7 +32,7 @@ def pack(filters: Array, packed: Array) -> None:
 def project(vectors: Array, rows: Array, packed: Array, out: Array) -> None:
     """`out[i, tap] = vectors[rows[i]] @ packed[tap]`, six rows at a time."""
     taps, dimensions, _ = packed.shape
-    last = len(rows) - 1
+    last, step = len(rows) - 1, out.strides[0] // 4
     zero = repeat(np.float32(0))
     for i in range(0, len(rows), 6):
         # The last group repeats its last row, which spares a loop for the remainder.
@@ -47,12 +50,12 @@ def project(vectors: Array, rows: Array, packed: Array, out: Array) -> None:
                 y3 = multiply_add(repeat(x3[d]), weights, y3)
                 y4 = multiply_add(repeat(x4[d]), weights, y4)
                 y5 = multiply_add(repeat(x5[d]), weights, y5)
-            store(out, (i * taps + tap) * LANES, y0)
-            store(out, (j * taps + tap) * LANES, y1)
-            store(out, (k * taps + tap) * LANES, y2)
-            store(out, (m * taps + tap) * LANES, y3)
-            store(out, (n * taps + tap) * LANES, y4)
-            store(out, (p * taps + tap) * LANES, y5)
+            store(out, i * step + tap * LANES, y0)
+            store(out, j * step + tap * LANES, y1)
+            store(out, k * step + tap * LANES, y2)
+            store(out, m * step + tap * LANES, y3)
+            store(out, n * step + tap * LANES, y4)
+            store(out, p * step + tap * LANES, y5)
 
 
 @kernel
@@ -61,7 +64,7 @@ def pool(projected: Array, slots: Array, bounds: Array, best: Array, winners: Ar
 
     Report r is `slots[bounds[r]:bounds[r + 1]]`; a slot is a row of `projected`.
     """
-    taps = projected.shape[1]
+    taps, step = projected.shape[1], projected.strides[0] // 4
     count = best.shape[1]
     values = np.empty(LANES, np.float32)
     starts = np.empty(LANES, np.int32)
@@ -69,9 +72,12 @@ def pool(projected: Array, slots: Array, bounds: Array, best: Array, winners: Ar
         top = repeat(np.float32(-np.inf))
         top_start = repeat(np.int32(bounds[report]))
         for start in range(bounds[report], bounds[report + 1] - taps + 1):
-            window = load(projected, slots[start] * taps * LANES)
+            ahead = slots[min(start + _AHEAD, len(slots) - 1)] * step
+            for tap in range(taps):
+                prefetch(projected, ahead + tap * LANES)
+            window = load(projected, slots[start] * step)
             for tap in range(1, taps):
-                window = add(window, load(projected, (slots[start + tap] * taps + tap) * LANES))
+                window = add(window, load(projected, slots[start + tap] * step + tap * LANES))
             top_start = where_greater(window, top, repeat(np.int32(start)), top_start)
             top = where_greater(window, top, window, top)
         store(values, 0, top)
@@ -96,10 +102,11 @@ def pool_cached(
 ) -> None:
     """Project the `fresh` words into `cache` from `first_slot` on, then pool, block by block.
 
-    A block is its first and last row of `packed` and `cache`, and its first and last column.
+    `cache` is (slot, tap, lane), so that one word's rows share few pages of memory. A block is its
+    first and last tap there and in `packed`, and its first and last column.
     """
     for first, last, left, right in blocks:
-        projected = cache[first:last].reshape((-1, last - first, LANES))
+        projected = cache[:, first:last]
         project(vectors, fresh, packed[first:last], projected[first_slot:])
         pool(projected, slots, bounds, best[:, left:right], winners[:, left:right])
 

@@ -55,7 +55,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    """The lanes that start `offset` items into a contiguous array. Not bounds-checked."""
+    """The lanes that start `offset` items past the start of an array. Not bounds-checked."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
@@ -65,7 +65,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    """Write lanes `offset` items into a contiguous array. Not bounds-checked."""
+    """Write lanes `offset` items past the start of an array. Not bounds-checked."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -111,3 +111,18 @@ def where_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> A
         return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
 
     return _lanes(left, right, then, otherwise), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start bringing into the CPU's cache the lanes that `load` would read. Any offset is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        byte = ir.IntType(8).as_pointer()
+        shape = ir.FunctionType(ir.VoidType(), [byte, _INDEX, _INDEX, _INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        start = builder.bitcast(_address(context, builder, signature, arguments), byte)
+        for line in range(0, LANES * 4, 64):
+            builder.call(fetch, [builder.gep(start, [_INDEX(line)]), *map(_INDEX, (0, 2, 1))])
+
+    return types.void(array, types.intp), generate

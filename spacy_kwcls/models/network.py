@@ -60,11 +60,13 @@ class PooledNetwork(nn.Module):
         features = torch.relu(self.pool(batch)[0] + self.bias)
         return self._logits(nn.functional.dropout(features, dropout) if dropout else features)
 
-    @torch.no_grad()
     def read(self, batch: WordBatch) -> Output:
-        best, winners = self.pool(batch)
-        features = torch.relu(best + self.bias)
-        return Output(*(x.cpu().numpy() for x in (self._logits(features), features, winners)))
+        with torch.no_grad():
+            best, winners = self.pool(batch)
+            features = best.add_(self.bias).relu_()
+            return Output(
+                *(x.numpy(force=True) for x in (self._logits(features), features, winners))
+            )
 
     def precision(self) -> torch.autocast:
         """Prediction keeps to 32 bits, so that a model's scores are the same on every device."""
@@ -90,4 +92,5 @@ class PooledNetwork(nn.Module):
                 weights[places >= 0] = other.tasks[source].get_parameter(name)[places[places >= 0]]
 
     def _logits(self, features: torch.Tensor) -> torch.Tensor:
-        return torch.cat([task(features) for task in self.tasks], dim=1)
+        logits = [task.forward(features) for task in self.tasks]
+        return logits[0] if len(logits) == 1 else torch.cat(logits, dim=1)

@@ -95,8 +95,7 @@ class Ensemble:
             matches = self.matcher.features(shares := self.matcher.shares(batch))
         known_words = self.shim.network.vocabulary.known_share(batch)
         readings, first_guesses = [], []
-        places = zip(columns_of(self.tasks), columns_of(self.tasks, unseen=True), strict=True)
-        for task, (columns, everything) in zip(self.tasks, places, strict=True):
+        for task, columns, everything in self.places:
             own_logits = output.logits[:, columns]
             own_ngrams = None if ngrams is None else ngrams[:, columns]
             features = combiner.class_features(
@@ -199,6 +198,12 @@ class Ensemble:
                 gold[chunk, [t]] == np.arange(len(task.labels)) for t, task in enumerate(self.tasks)
             ]
             yield self.encode(Texts(reports[chunk])), np.concatenate(marks, axis=1)
+
+    @cached_property
+    def places(self) -> list[tuple[Task, slice, slice]]:
+        """Each task, with its columns among the network's outputs and among all classes."""
+        columns = columns_of(self.tasks), columns_of(self.tasks, unseen=True)
+        return list(zip(self.tasks, *columns, strict=True))
 
     @cached_property
     def _lifts(self) -> list[tuple[list[int], combiner.Lift]]:

@@ -11,7 +11,6 @@ from ..models.combiner import prior_weights
 from ..text.words import locate_words
 from .classifier import MAX_SPANS, evidence_span
 from .ensemble import Ensemble, Prediction, Readings
-from .task import columns_of
 
 Array = np.ndarray
 
@@ -30,10 +29,8 @@ def find_evidence(
     batch, texts = readings.batch, readings.batch.texts
     offsets = [locate_words(text)[1] for text in texts]
     lengths = np.diff(batch.bounds)
-    evidence, matcher_columns = [], columns_of(ensemble.tasks, unseen=True)
-    for t, (task, columns) in enumerate(
-        zip(ensemble.tasks, columns_of(ensemble.tasks), strict=True)
-    ):
+    evidence = []
+    for t, (task, columns, everything) in enumerate(ensemble.places):
         features, best = readings.by_task[t].features, predictions[t].best
         weights = task.weights or prior_weights(list(features))
         learnt = (best >= 0) & (best < task.trained)
@@ -51,7 +48,7 @@ def find_evidence(
             ]
             gain = sum(weights[name] * features[name][chosen] for name in names)
             marks = matcher.matched_words(
-                batch, readings.shares, np.where(best >= 0, matcher_columns[t].start + best, -1)
+                batch, readings.shares, np.where(best >= 0, everything.start + best, -1)
             )
             credit += marks * np.repeat(np.maximum(gain, 0), lengths)
         evidence.append(
