@@ -16,8 +16,6 @@ vars:
   # A terminology file, or a folder of them.
   terms: "assets/demo/terms"
   config: "configs/default.cfg"
-  # More options for `spacy train`, as in: --vars.options="--vars.encoder my-encoder"
-  options: ""
   # The report classifier's GPU, or -1 for the CPU.
   gpu_id: -1
   # Labelled clauses, in a `text` column, for the clause pipeline.
@@ -82,7 +80,7 @@ commands:
         python -m spacy train '${vars.config}' --output work/${vars.name}/training
         --paths.train work/${vars.name}/corpus/train.spacy
         --paths.dev work/${vars.name}/corpus/dev.spacy --paths.terms work/${vars.name}/terms
-        --gpu-id ${vars.gpu_id} ${vars.options}
+        --gpu-id ${vars.gpu_id}
     deps: ["${vars.config}", "work/${vars.name}/corpus", "work/${vars.name}/terms"]
     outputs: ["work/${vars.name}/training/model-best"]
 
@@ -172,7 +170,7 @@ commands:
       - >-
         python -m spacy project run reports . --vars.name tcga --vars.table work/tcga/reports.jsonl
         --vars.terms assets/tcga/terms --vars.group id --vars.label '${vars.label}'
-        --vars.config '${vars.config}' --vars.gpu_id=${vars.gpu_id} --vars.options='${vars.options}'
+        --vars.config '${vars.config}' --vars.gpu_id=${vars.gpu_id}
     deps: ["work/tcga/reports.jsonl", "assets/tcga/terms"]
     outputs_no_cache: ["work/tcga/training/model-best"]
     no_skip: true
