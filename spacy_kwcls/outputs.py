@@ -9,6 +9,9 @@ from pathlib import Path
 
 from .errors import InputError
 
+# Contents by relative path.
+Files = dict[str, bytes]
+
 
 def check_output(
     path: Path, inputs: Iterable[Path | None], is_ours: Callable[[Path], bool] | None = None
@@ -55,7 +58,7 @@ def replacing(path: Path) -> Iterator[Path]:
         shutil.rmtree(scratch)
 
 
-def read_files(folder: Path) -> dict[str, bytes]:
+def read_files(folder: Path) -> Files:
     paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 

@@ -13,7 +13,7 @@ from .corpus.predictions import arrow_schema
 from .corpus.reports import join_text
 from .errors import InputError
 from .extras import require_extra
-from .outputs import read_files, write_files
+from .outputs import Files, read_files, write_files
 from .pipeline.bulk import Extras, batches, classify_texts, output_fields, output_row
 from .pipeline.classifier import Classifier
 from .pipeline.loading import load_model
@@ -73,7 +73,7 @@ def add_predictions(
     return frame.mapInArrow(predict, StructType([*frame.schema, *from_arrow_schema(added)]))
 
 
-def _load_once(key: str, files: dict[str, bytes]) -> Classifier:
+def _load_once(key: str, files: Files) -> Classifier:
     if key not in _loaded:
         for earlier in list(_loaded)[: 1 - _MODELS_KEPT]:
             del _loaded[earlier]

@@ -8,7 +8,7 @@ import torch
 from hypothesis import settings
 
 from spacy_kwcls.text.words import split_words
-from tests.support import DEMO, SHARED_DATA, SMALL, demo_rows, run, small_transformer
+from tests.support import DEMO, ROOT, SHARED_DATA, SMALL, demo_rows, run, small_transformer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -80,6 +80,14 @@ def spark():
         builder = sql.SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
         with builder.getOrCreate() as session:
             yield session
+
+
+@pytest.fixture
+def project(tmp_path):
+    for folder in ("assets/demo", "configs", "scripts"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "project.yml", tmp_path)
+    return tmp_path
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """The tests marked `gpu` need one. The rest check what they can of its code on a CPU."""
 
 import json
-import shutil
 
 import pytest
 import spacy
@@ -132,10 +131,7 @@ def test_a_model_of_either_device_agrees_on_both(tmp_path, neural_preset, gpu_id
 
 
 @gpu
-def test_the_project_and_spacy_train_use_it(tmp_path):
-    for folder in ("assets/demo", "configs", "scripts"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    shutil.copy(ROOT / "project.yml", tmp_path)
-    output = python("-m", "spacy", "project", "run", "all", ".", "--vars.gpu_id", 0, cwd=tmp_path)
+def test_the_project_and_spacy_train_use_it(project):
+    output = python("-m", "spacy", "project", "run", "all", ".", "--vars.gpu_id", 0, cwd=project)
     assert "Using GPU: 0" in output
-    assert macro_f1(tmp_path / "work/synthetic_demo/training/model-best", tmp_path) > 0.9
+    assert macro_f1(project / "work/synthetic_demo/training/model-best", project) > 0.9

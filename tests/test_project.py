@@ -11,14 +11,6 @@ from spacy_kwcls.presets import presets
 from tests.support import DEMO, ROOT, demo_rows, python, read_jsonl
 
 
-@pytest.fixture
-def project(tmp_path):
-    for folder in ("assets/demo", "configs", "scripts"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    shutil.copy(ROOT / "project.yml", tmp_path)
-    return tmp_path
-
-
 def test_all_gives_a_package_that_loads_with_no_import(project):
     output = python("-m", "spacy", "project", "run", "all", cwd=project)
     assert "histology: 8520" in output

@@ -70,17 +70,18 @@ def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -
 
 @contextmanager
 def open_lines(path: Path, encoding: str | None = None) -> Iterator[Iterator[str]]:
-    def lines(file: IO[str]) -> Iterator[str]:
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
-            if len(line) > MAX_LINE:
-                raise InputError(
-                    f"{path}, line {number}: over the limit of {MAX_LINE:,} characters a line. "
-                    "Each report needs a row of its own."
-                )
-            yield line
-
     with reading(path), open_text(path, encoding) as file:
-        yield lines(file)
+        yield bounded_lines(path, file)
+
+
+def bounded_lines(path: Path, file: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+        if len(line) > MAX_LINE:
+            raise InputError(
+                f"{path}, line {number}: over the limit of {MAX_LINE:,} characters a line. "
+                "Each report needs a row of its own."
+            )
+        yield line
 
 
 def _only_member(archive: zipfile.ZipFile, path: Path) -> str:

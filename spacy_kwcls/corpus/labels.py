@@ -62,7 +62,7 @@ def count_classes(labels: Iterable[str]) -> dict[str, int]:
     spellings: dict[str, Counter[str]] = {}
     for label, count in sorted(Counter(labels).items()):
         spellings.setdefault(label_key(label), Counter())[_plain(label)] += count
-    coded = 2 * sum(icdo_code(key) is not None for key in spellings) > len(spellings)
+    coded = _mostly_codes(spellings)
     classes = {
         (coded and icdo_code(key)) or seen.most_common(1)[0][0]: seen.total()
         for key, seen in spellings.items()
@@ -72,9 +72,9 @@ def count_classes(labels: Iterable[str]) -> dict[str, int]:
 
 def doubtful_labels(classes: Collection[str]) -> list[str]:
     """In a column of ICD-O codes, what may be one class under two names, and why."""
-    levels = {label: icdo_level(label) for label in classes}
-    if 2 * sum(map(bool, levels.values())) <= len(levels):
+    if not _mostly_codes(classes):
         return []
+    levels = {label: icdo_level(label) for label in classes}
     doubts = []
     for level, detail in (("subsite", "a subsite"), ("morphology", "a behaviour")):
         full = {re.split("[./]", label)[0]: label for label in levels if levels[label] == level}
@@ -89,6 +89,10 @@ def doubtful_labels(classes: Collection[str]) -> list[str]:
             "classes of their own. A spreadsheet may have made dates or numbers of them"
         )
     return doubts
+
+
+def _mostly_codes(classes: Collection[str]) -> bool:
+    return 2 * sum(icdo_code(label) is not None for label in classes) > len(classes)
 
 
 def _listed(labels: list[str]) -> str:

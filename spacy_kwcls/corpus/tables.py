@@ -7,11 +7,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from ..errors import InputError
 from .delimited import split_table
-from .files import content_suffix, open_lines, reading
+from .files import bounded_lines, content_suffix, open_lines, open_text, reading
 from .header import HEADER_ROWS, Header, as_text, column_key
 
 
@@ -72,6 +72,7 @@ def _under_header(
 
 def _read_workbook(path: Path, columns: Header) -> Records:
     import openpyxl
+    from openpyxl.utils.escape import unescape
 
     with path.open("rb") as file:
         try:
@@ -87,15 +88,14 @@ def _read_workbook(path: Path, columns: Header) -> Records:
         if len(names := [sheet.title for sheet, _, row in headers if columns.rank(row)[0]]) > 1:
             raise InputError(f"{path}: sheets {', '.join(names)} all fit. Save one on its own.")
         sheet, number, header = max(headers, key=lambda found: columns.rank(found[2]))
-        rows = (list(map(_as_shown, row)) for row in sheet.rows)
+        rows = (
+            [unescape(c.value) if isinstance(c.value, str) else _as_shown(c) for c in row]
+            for row in sheet.rows
+        )
         yield from _under_header(islice(enumerate(rows, 1), number, None), list(header), columns)
 
 
 def _as_shown(cell: Any) -> object:
-    from openpyxl.utils.escape import unescape
-
-    if isinstance(cell.value, str):
-        return unescape(cell.value)
     # An id such as 0007 may be the number 7, in the format 0000.
     if type(cell.value) is int and set(cell.number_format) == {"0"}:
         return str(cell.value).zfill(len(cell.number_format))
@@ -120,18 +120,17 @@ def _read_parquet(path: Path, columns: Header) -> Records:
 
 
 def _read_json_lines(path: Path, columns: Header, encoding: str | None) -> Records:
-    with open_lines(path, encoding) as file:
-        objects = _json_objects(path, file)
+    with open_text(path, encoding) as file:
         # Exporters leave out the key of an empty cell, so a column may first show far down.
         seen: dict[str, str] = {}
-        for _, record in objects:
+        for _, record in _json_objects(path, file):
             seen.update({column_key(key): key for key in record})
             if columns.rank(seen)[0]:
                 break
-    if not seen:
-        raise InputError(f"{path} is empty.")
-    columns.require(list(seen.values()), surely_names=True)
-    with open_lines(path, encoding) as file:
+        if not seen:
+            raise InputError(f"{path} is empty.")
+        columns.require(list(seen.values()), surely_names=True)
+        file.seek(0)
         header: list[str] = []
         positions: dict[str, int] = {}
         for number, record in _json_objects(path, file):
@@ -142,8 +141,8 @@ def _read_json_lines(path: Path, columns: Header, encoding: str | None) -> Recor
             yield number, dict.fromkeys(columns.required) | cells
 
 
-def _json_objects(path: Path, lines: Iterable[str]) -> Records:
-    for number, line in enumerate(lines, 1):
+def _json_objects(path: Path, file: IO[str]) -> Records:
+    for number, line in enumerate(bounded_lines(path, file), 1):
         if line.isspace():
             continue
         try:

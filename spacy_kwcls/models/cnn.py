@@ -61,7 +61,7 @@ class WordCNN(PooledNetwork):
 
     def pool(self, batch: WordBatch) -> tuple[torch.Tensor, torch.Tensor]:
         """A winner is where its window starts in `batch.rows`."""
-        # `parameters()` would take a fiftieth of the time of one report.
+        # `parameters()` is slow enough to show in the time of one report.
         weights: list[Any] = [self.embeddings, *self.filters._parameters.values()]
         if not self.fused:
             with self.precision():

@@ -10,10 +10,11 @@ from spacy.vocab import Vocab
 
 from ..compiled import borrowing_cores
 from ..errors import InputError
+from ..outputs import Files
 from ..text.vocabulary import Vocabulary, WordBatch
 from . import pretrained
 from .cnn import WordCNN, drop_words
-from .shim import Files, NetworkShim
+from .shim import NetworkShim
 
 
 @dataclass(frozen=True)

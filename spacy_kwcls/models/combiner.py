@@ -43,7 +43,7 @@ def log_softmax(scores: Array) -> Array:
 
 @kernel
 def _log_totals(scores: Array) -> Array:
-    """Each row's log of the sum of exponentials. SciPy's takes 40 times as long on one report."""
+    """Each row's log of the sum of exponentials. SciPy's has too much overhead for one report."""
     totals = np.empty((len(scores), 1), np.float32)
     for text, row in enumerate(scores):
         top, total = row.max(), 0.0

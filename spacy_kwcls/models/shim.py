@@ -14,12 +14,12 @@ from thinc.api import Optimizer, Shim, get_torch_default_device, torch2xp, xp2to
 
 from ..errors import InputError
 from ..formats import check_format, stamp
+from ..outputs import Files
 from ..text.vocabulary import Vocabulary, WordBatch
 from .adam import SparseAdam
 from .network import Output, PooledNetwork
 
 Array = np.ndarray
-Files = dict[str, bytes]
 
 
 class NetworkShim(Shim):

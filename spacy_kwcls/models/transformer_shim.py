@@ -13,9 +13,9 @@ from safetensors import SafetensorError
 
 from ..errors import InputError
 from ..extras import require_extra
-from ..outputs import read_files, write_files
+from ..outputs import Files, read_files, write_files
 from ..text.vocabulary import Vocabulary
-from .shim import Files, NetworkShim
+from .shim import NetworkShim
 from .transformer import Settings, WindowedEncoder
 
 _FOLDER = "encoder/"

@@ -46,10 +46,8 @@ def fit_combiners(ensemble: Ensemble, reports: Sequence[StoredReport]) -> list[W
     classes = sum(len(task.labels) for task in ensemble.tasks)
     chosen = np.random.default_rng(0).permutation(len(reports))[: _MAX_CELLS // classes]
     sample, folds = [reports[i] for i in chosen], _folds(reports)[chosen]
-    gold, readings = (
-        gold_classes(ensemble.tasks, sample),
-        ensemble.read(ensemble.encode(Texts(sample))).by_task,
-    )
+    gold = gold_classes(ensemble.tasks, sample)
+    readings = ensemble.read(ensemble.encode(Texts(sample))).by_task
 
     def fit(used: Array) -> list[dict[str, float]]:
         known = np.where(used[:, None], gold, -1)

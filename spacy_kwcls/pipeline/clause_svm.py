@@ -24,6 +24,7 @@ from ..corpus.store import Texts, tasks_of
 from ..errors import InputError
 from ..evaluation.metrics import f1_scores
 from ..extras import has_extra, require_extra
+from ..outputs import Files
 from ..terms.concepts import Concept, concept_names
 from ..terms.linking import Linker
 from ..terms.names import base_form
@@ -33,7 +34,7 @@ from ..text.words import split_words
 from .classifier import MAX_SPANS, Classifier, Decision, char_span, decision, evidence_span
 from .corpora import training_reports, training_seed
 from .preparation import count_task, saveable_words
-from .saved import Files, as_json
+from .saved import as_json
 from .task import Task
 
 logger = logging.getLogger(__name__)

@@ -19,8 +19,9 @@ from ..models.combiner import Features, log_softmax
 from ..models.network import Output
 from ..models.ngrams import NgramModel, Vectors
 from ..models.shim import NetworkShim
+from ..outputs import Files
 from ..text.vocabulary import WordBatch
-from .saved import Files, as_json
+from .saved import as_json
 from .signals import lead_over_mean, signals_of
 from .task import Task, columns_of, gold_classes
 

@@ -10,9 +10,7 @@ import srsly
 
 from ..errors import InputError
 from ..formats import check_format, stamp
-from ..outputs import write_files
-
-Files = dict[str, bytes]
+from ..outputs import Files, write_files
 
 HEADER = "component.json"
 

@@ -134,6 +134,6 @@ class KeywordStep:
 
 def _signs(task: Task, gold: Array) -> Array:
     """The n-grams' targets: a report of a rare class weighs as if the classes were balanced."""
-    counts = np.array(task.counts[: task.trained])
+    counts = task.sizes[: task.trained]
     weights = np.maximum(counts.mean() / counts, 1)
     return np.where(gold[:, None] == np.arange(task.trained), weights, -1) * (gold[:, None] >= 0)

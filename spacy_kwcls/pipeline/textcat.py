@@ -21,6 +21,7 @@ from ..corpus.store import StoredReport, Texts
 from ..errors import InputError
 from ..evaluation.acceptance import Acceptance
 from ..models.shim import NetworkShim
+from ..outputs import Files
 from ..text.docs import is_stand_in, text_of
 from ..text.vocabulary import Vocabulary, WordBatch
 from .calibration import check_target, fit_combiners, fit_thresholds
@@ -29,7 +30,6 @@ from .corpora import training_reports, training_seed
 from .ensemble import Ensemble, Prediction
 from .evidence import find_evidence
 from .preparation import prepare
-from .saved import Files
 from .step import KeywordStep
 from .task import Task
 
