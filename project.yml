@@ -13,7 +13,7 @@ vars:
   text: "text"
   # The patient column, if there is one.
   group: ""
-  # A terminology file, or a folder of them.
+  # A terminology file, a folder of them, or a folder that `kwcls terms` built.
   terms: "assets/demo/terms"
   config: "configs/default.cfg"
   # The report classifier's GPU, or -1 for the CPU.

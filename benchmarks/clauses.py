@@ -17,12 +17,12 @@ import numpy as np
 import spacy
 from sklearn.metrics import brier_score_loss, f1_score, recall_score
 
-from spacy_kwcls.clauses.assertion import NOT_FOUND
-from spacy_kwcls.clauses.reading import ClauseReader, Mention
 from spacy_kwcls.clauses.svm import Rows
-from spacy_kwcls.clauses.training import Settings, read_captions
-from spacy_kwcls.corpus.tables import read_table
-from spacy_kwcls.pipeline.loading import load_model
+from spacy_kwcls.clauses.training import ClauseSettings, read_captions
+from spacy_kwcls.io.tables import read_table
+from spacy_kwcls.prediction.loading import load_predictor
+from spacy_kwcls.reading.assertion import NOT_FOUND
+from spacy_kwcls.reading.reader import ClauseReader, Mention
 from spacy_kwcls.weighting.weights import WEIGHTS
 
 from .command import kwcls
@@ -59,7 +59,7 @@ def train(rows: Clauses, folder: Path, *options: object) -> Any:
     table = write_rows(rows, folder / "train.jsonl")
     shared = ["--preset", "clauses", "--label", "label", "--group", "report"]
     kwcls("train", table, *shared, "--output", folder / "model", *options)
-    return load_model(folder / "model")[0]
+    return load_predictor(folder / "model").nlp
 
 
 def preset_predictions(rows: Clauses, folder: Path, *options: object) -> tuple[Array, Array]:
@@ -78,7 +78,7 @@ def print_grid(rows: Clauses, reader: ClauseReader, captions: list[str]) -> None
     folds = column(rows, "fold")
     for weighting in WEIGHTS:
         for name, (factor, log_scale) in VARIANTS.items():
-            settings = Settings(
+            settings = ClauseSettings(
                 term_set="paper",
                 weighting=weighting,
                 factor=factor,
@@ -144,7 +144,7 @@ def main() -> None:
         print_row("`clauses`, no captions", rows, preset_predictions(rows, folder, *terms)[0])
         flags, scores = preset_predictions(rows, folder, *terms, "--captions", captions)
         print_row("`clauses`", rows, flags)
-        reader = spacy.load(folder / "model").get_pipe("kw_clause_svm").reader  # type: ignore[attr-defined]
+        reader = load_predictor(folder / "model").decider("label").fitted.reader
         if not args.no_grid:
             print_grid(rows, reader, read_captions(captions, QUERY))
         gold = column(rows, "label") == "cancer"

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from spacy_kwcls.corpus.tables import read_table
+from spacy_kwcls.io.tables import read_table
 
 from . import tcga
 from .command import Cost, kwcls, python, size_table

@@ -16,9 +16,10 @@ from typing import Any
 
 import numpy as np
 
+from spacy_kwcls.classifier.decisions import Details
 from spacy_kwcls.evaluation.bigrams import probe
 from spacy_kwcls.evaluation.evaluate import RARE
-from spacy_kwcls.pipeline.loading import load_model
+from spacy_kwcls.prediction.loading import load_predictor
 from spacy_kwcls.text.words import locate_words, split_words
 
 from . import tcga
@@ -49,11 +50,11 @@ def other_spans(
 
 
 def print_blanking(name: str, model: Path, texts: list[str]) -> None:
-    nlp, classifier = load_model(model)
-    decisions, rng = classifier.classify(texts, evidence=True), random.Random(0)
-    for task in classifier.tasks:
+    predictor = load_predictor(model)
+    decisions, rng = predictor.decide_texts(texts, Details(evidence=True)), random.Random(0)
+    for task in predictor.tasks:
         made = [own[task.name] for own in decisions]
-        cats = [f"{task.name}:" * (len(classifier.tasks) > 1) + one["label"] for one in made]
+        cats = [f"{task.name}:" * (len(predictor.tasks) > 1) + one["label"] for one in made]
         evidence = [[(span["start"], span["end"]) for span in one["evidence"]] for one in made]
         others = [
             other_spans(text, spans, rng) for text, spans in zip(texts, evidence, strict=True)
@@ -61,7 +62,7 @@ def print_blanking(name: str, model: Path, texts: list[str]) -> None:
         whole, *blanked = (
             fmean(
                 doc.cats[cat]
-                for doc, cat in zip(nlp.pipe(map(blank, texts, spans)), cats, strict=True)
+                for doc, cat in zip(predictor.nlp.pipe(map(blank, texts, spans)), cats, strict=True)
             )
             for spans in ([own[:0] for own in evidence], evidence, others)
         )
@@ -69,7 +70,7 @@ def print_blanking(name: str, model: Path, texts: list[str]) -> None:
 
 
 def print_probe(name: str, model: Path, pairs: list[str]) -> None:
-    classifier: Any = load_model(model)[1]
+    classifier: Any = load_predictor(model).decider("histology")
     (top,) = probe(classifier.ensemble, pairs, 1)
     best, rare = np.array([own[0][1] for own in top]), np.array(classifier.tasks[0].counts) < RARE
     print(f"| {name} | {best[rare].mean():.2f} | {best[~rare].mean():.2f} |")

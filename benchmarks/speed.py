@@ -24,9 +24,9 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from spacy.util import load_config
 
-from spacy_kwcls.corpus.tables import read_table
-from spacy_kwcls.evaluation.metrics import f1_scores
-from spacy_kwcls.pipeline.loading import load_model
+from spacy_kwcls.corpus.scores import f1_scores
+from spacy_kwcls.io.tables import read_table
+from spacy_kwcls.prediction.loading import load_predictor
 from spacy_kwcls.presets import presets
 
 from . import plain_cnn, tcga
@@ -76,7 +76,7 @@ class Bench:
 
     def plain_rates(self) -> tuple[float, float]:
         """In training, and in prediction."""
-        classifier: Any = load_model(self.folder / "cnn")[1]
+        classifier: Any = load_predictor(self.folder / "cnn").decider(TASK)
         network = classifier.shim.network
         plain = plain_cnn.PlainCNN(len(network.vocabulary), len(classifier.labels))
         training, test = (

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from spacy_kwcls.corpus.tables import read_table
+from spacy_kwcls.io.tables import read_table
 
 TASKS = ("site", "subsite", "histology")
 FOLDS = 5

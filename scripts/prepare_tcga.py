@@ -8,11 +8,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy_kwcls.corpus.labels import icdo_code
-from spacy_kwcls.corpus.predictions import write_records
-from spacy_kwcls.corpus.tables import read_table
 from spacy_kwcls.errors import InputError
-from spacy_kwcls.outputs import replacing
+from spacy_kwcls.icdo.codes import icdo_code
+from spacy_kwcls.io.outputs import replacing
+from spacy_kwcls.io.tables import read_table
+from spacy_kwcls.io.writers import write_records
 
 MIN_WORDS = 20
 _BARCODE_LENGTH = 12

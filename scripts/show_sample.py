@@ -6,7 +6,8 @@ python -m scripts.show_sample FOLDER
 import sys
 from pathlib import Path
 
-from spacy_kwcls.pipeline.loading import load_model
+from spacy_kwcls.classifier.decisions import Details
+from spacy_kwcls.prediction.loading import load_predictor
 
 SAMPLES = {
     "training/model-best": "Excision, upper outer breast. Diagnosis: lobular carcinoma, grade 2.",
@@ -17,7 +18,7 @@ SAMPLES = {
 def main(folder: Path) -> None:
     for model, text in SAMPLES.items():
         print(f"{folder / model}: {text}")
-        (decisions,) = load_model(folder / model)[1].classify([text], evidence=True)
+        (decisions,) = load_predictor(folder / model).decide_texts([text], Details(evidence=True))
         for task, made in decisions.items():
             words = "; ".join(span["text"] for span in made["evidence"][:3])
             print(f"  {task}: {made['label']} ({made['confidence']:.2f}), from: {words}")

@@ -1,6 +1,7 @@
 """Compiling kernels with Numba, and running them on several cores."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -13,9 +14,11 @@ import numba
 import torch
 
 Job = TypeVar("Job")
-Result = TypeVar("Result")
+Done = TypeVar("Done")
 
+_FIRST_PROCESS = os.getpid()
 _borrowed = ContextVar("borrowed", default=0)
+_setting_threads = threading.Lock()
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,15 +37,26 @@ def thread_count() -> int:
 
 @contextmanager
 def borrowing_cores() -> Iterator[None]:
-    """Keep PyTorch to one thread, since its idle ones spin on the cores that our kernels need."""
-    threads = torch.get_num_threads()
-    token = _borrowed.set(thread_count())
-    torch.set_num_threads(1)
+    """Keep PyTorch to one core in the calling thread alone, and leave the others to our kernels.
+
+    PyTorch's idle threads spin, and in a forked process they hang.
+    """
+    with _setting_threads:
+        token, threads = _borrowed.set(thread_count()), torch.get_num_threads()
+        torch.set_num_threads(1)
+        # That call also sets what new threads start with. Another thread can undo just that.
+        undo = threading.Thread(target=torch.set_num_threads, args=[threads])
+        undo.start()
+        undo.join()
     try:
         yield
     finally:
         torch.set_num_threads(threads)
         _borrowed.reset(token)
+
+
+def in_forked_process() -> bool:
+    return os.getpid() != _FIRST_PROCESS
 
 
 def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bool = True) -> None:
@@ -57,7 +71,7 @@ def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bo
         for job in waiting:
             work(job)
 
-    helpers = [_helpers().submit(drain) for _ in range(threads - 1)]
+    helpers = [_helpers(os.getpid()).submit(drain) for _ in range(threads - 1)]
     try:
         drain()
     finally:
@@ -67,8 +81,8 @@ def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bo
 
 
 def working_ahead(
-    work: Callable[[Job], Result], jobs: Iterable[Job], may_draw: Callable[[], bool]
-) -> Iterator[tuple[Job, Future[Result]]]:
+    work: Callable[[Job], Done], jobs: Iterable[Job], may_draw: Callable[[], bool]
+) -> Iterator[tuple[Job, Future[Done]]]:
     """Each job with its outcome, which a second thread works out while the next job is drawn.
 
     Nothing runs while the caller has control.
@@ -77,7 +91,7 @@ def working_ahead(
     drawn: list[Job] = []
     while drawn := drawn or list(islice(jobs, 1)):
         job = drawn.pop()
-        outcome = _helpers().submit(work, job)
+        outcome = _helpers(os.getpid()).submit(work, job)
         try:
             if thread_count() > 1 and may_draw():
                 drawn += islice(jobs, 1)
@@ -90,15 +104,6 @@ def working_ahead(
 
 
 @cache
-def _helpers() -> ThreadPoolExecutor:
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """A pool for each process, since threads do not survive a fork."""
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kwcls")
-
-
-def _forget_threads() -> None:
-    _helpers.cache_clear()
-    # OpenMP hangs in a child whose parent has used it, unless it keeps to one thread.
-    torch.set_num_threads(1)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_threads)

@@ -2,9 +2,17 @@
 
 import errno
 
+import typer
 
-class InputError(ValueError):
-    """A mistake in a file or an option. The message never quotes report text."""
+
+class InputError(typer.BadParameter, ValueError):
+    """A mistake in a file or an option. The message never quotes report text.
+
+    spaCy's commands are built on Typer, which shows its own errors without a traceback.
+    """
+
+    def format_message(self) -> str:
+        return self.message
 
 
 def is_full_disk(error: Exception) -> bool:

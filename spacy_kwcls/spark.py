@@ -8,19 +8,20 @@ from typing import Any
 
 import pyarrow
 
-from .corpus.header import Header
-from .corpus.predictions import arrow_schema
-from .corpus.reports import join_text
+from .classifier.decisions import Details
+from .corpus.reports import Report, join_text
 from .errors import InputError
 from .extras import require_extra
-from .outputs import Files, read_files, write_files
-from .pipeline.bulk import Extras, batches, classify_texts, output_fields, output_row
-from .pipeline.classifier import Classifier
-from .pipeline.loading import load_model
+from .io.header import Header
+from .io.outputs import Files, read_files, write_files
+from .io.writers import arrow_schema
+from .prediction.loading import load_predictor
+from .prediction.predictor import Predictor
+from .prediction.rows import RowLayout
 
 _MODELS_KEPT = 4
 # Spark reuses a worker process for task after task.
-_loaded: dict[str, Classifier] = {}
+_loaded: dict[str, Predictor] = {}
 
 
 def add_predictions(
@@ -34,21 +35,25 @@ def add_predictions(
 ) -> Any:
     """`frame` with the columns that `kwcls predict` writes, each named with `prefix`.
 
-    `model` is a folder on the driver. `text` defaults to the columns that it was trained on.
+    model: A folder on the driver.
+    text: The text's column or columns. By default, those that the model was trained on.
+    top, evidence: As `--top` and `--evidence`.
+
+    >>> add_predictions(spark.read.parquet("reports"), "model", prefix="predicted_").show()
     """
     require_extra("spark", "Spark")
     from pyspark.sql.pandas.types import from_arrow_schema
     from pyspark.sql.types import StringType, StructType
 
-    classifier, extras = load_model(Path(model))[1], Extras(top, evidence)
-    names = [text] if isinstance(text, str) else list(text or classifier.text_columns)
+    predictor, details = load_predictor(Path(model)), Details(top, evidence)
+    names = predictor.text_columns([text] if isinstance(text, str) else text)
     found = Header("The DataFrame", names).require(frame.columns, surely_names=True)
     positions = [found[name] for name in names]
     for field in (frame.schema[position] for position in positions):
         if not isinstance(field.dataType, StringType):
             raise InputError(f"The column {field.name!r} is not text. Cast it to a string.")
-    fields = output_fields(classifier, extras, cases=False)
-    del fields["id"]
+    layout = RowLayout(predictor, details)
+    fields = {name: kind for name, kind in layout.fields.items() if name != "id"}
     schema, added = arrow_schema(fields), arrow_schema({prefix + k: v for k, v in fields.items()})
     if taken := {*map(str.lower, added.names)} & {*map(str.lower, frame.columns)}:
         raise InputError(f"The DataFrame has a column {min(taken)!r}. Give prefix='predicted_'.")
@@ -59,12 +64,8 @@ def add_predictions(
         own = _load_once(key, files)
         for part in parts:
             cells = zip(*(part.column(i).to_pylist() for i in positions), strict=True)
-            named = (("", join_text(cell or "" for cell in row)) for row in cells)
-            rows = [
-                output_row(own, result, extras)
-                for batch in batches(named)
-                for result in classify_texts(own, batch, extras)
-            ]
+            reports = (Report(0, "", join_text(cell or "" for cell in row), {}) for row in cells)
+            rows = list(map(layout.row, own.predict(reports, details)))
             codes = pyarrow.RecordBatch.from_pylist(rows, schema)
             yield pyarrow.RecordBatch.from_arrays(
                 [*part.columns, *codes.columns], schema=pyarrow.schema([*part.schema, *added])
@@ -73,11 +74,11 @@ def add_predictions(
     return frame.mapInArrow(predict, StructType([*frame.schema, *from_arrow_schema(added)]))
 
 
-def _load_once(key: str, files: Files) -> Classifier:
+def _load_once(key: str, files: Files) -> Predictor:
     if key not in _loaded:
         for earlier in list(_loaded)[: 1 - _MODELS_KEPT]:
             del _loaded[earlier]
         with tempfile.TemporaryDirectory() as folder:
             write_files(files, Path(folder))
-            _loaded[key] = load_model(Path(folder))[1]
+            _loaded[key] = load_predictor(Path(folder))
     return _loaded[key]

@@ -21,7 +21,12 @@ SMALL = [
     *("--training.optimizer.learn_rate", "0.01"),
 ]
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-TINY_MODEL = {"@architectures": "spacy_kwcls.WordCNN.v1", "width": 12, "filters": 7}
+TINY_MODEL = {
+    "@architectures": "spacy_kwcls.WordCNN.v1",
+    "width": 12,
+    "filters": 7,
+    "word_dropout": 0.0,
+}
 
 
 def small_transformer(encoder):
@@ -78,6 +83,7 @@ def tiny_pipeline(rows, tasks=("histology",), **config):
     for row in rows:
         cats = {f"{task}:{row[task]}": 1.0 for task in tasks if row[task]}
         examples.append(Example.from_dict(nlp.make_doc(row["text"]), {"cats": cats}))
+    nlp.config["initialize"]["components"]["kw_textcat"] = {"ngrams": False, "matching": False}
     nlp.initialize(lambda: examples)
     return nlp, examples
 

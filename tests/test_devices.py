@@ -7,9 +7,9 @@ import spacy
 import torch
 
 from spacy_kwcls.extras import has_extra
-from spacy_kwcls.models import shim
-from spacy_kwcls.models.adam import step_anywhere
-from spacy_kwcls.models.cnn import WordCNN
+from spacy_kwcls.networks import shim
+from spacy_kwcls.networks.adam import step_anywhere
+from spacy_kwcls.networks.cnn.network import WordCNN
 from spacy_kwcls.registry import make_sparse_adam
 from spacy_kwcls.text.vocabulary import Vocabulary
 from spacy_kwcls.text.words import split_words
@@ -60,7 +60,7 @@ def test_a_gpu_that_is_not_there_is_named(tmp_path, refusal, command):
 def test_the_gpu_s_code_trains_a_model_that_the_fused_kernel_agrees_with(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(WordCNN, "fused", False)
-        patch.setattr("spacy_kwcls.models.adam.step_fused", step_anywhere)
+        patch.setattr("spacy_kwcls.networks.adam.step_fused", step_anywhere)
         mixed = "--components.kw_textcat.model.mixed_precision=true"
         run(*TRAIN, "--output", tmp_path / "model", "--training.max_epochs=4", mixed, *SMALL)
         expected = [doc.cats for doc in spacy.load(tmp_path / "model").pipe(TEXTS)]

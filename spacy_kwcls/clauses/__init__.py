@@ -1,1 +1,1 @@
-"""Radiology reports to clauses, their terms, and the SVM that scores them."""
+"""The support vector machine (SVM) that scores the clauses of a radiology report."""

@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from ..reading.reader import Clause
 from ..terms.concepts import Concept
 from ..terms.linking import Unit
 from ..terms.records import MALIGNANT
-from .reading import Clause
 from .svm import MUST_FLAG, MUST_NOT_FLAG, Scorer
-from .terms import KIND_COUNT, NEGATION, STEM_LENGTH, TERM_SETS
-from .training import Settings
+from .term_sets import KIND_COUNT, NEGATION, PREFIX_LENGTH, TERM_SETS
+from .training import ClauseSettings
 
 # A word with less than this share of the heaviest one's weight is noise.
 _NEGLIGIBLE = 0.15
 
 
 def unit_credit(
-    clauses: Sequence[Clause], settings: Settings, scorer: Scorer, flagged: bool
+    clauses: Sequence[Clause], settings: ClauseSettings, scorer: Scorer, flagged: bool
 ) -> list[tuple[float, Unit]]:
     """The units that speak for the decision, each with its log odds, the heaviest first."""
     credited = []
@@ -36,6 +36,7 @@ def unit_credit(
 def named_weights(
     weights: Mapping[str, float], names: Mapping[str, Concept]
 ) -> list[tuple[str, float]]:
+    """Each term, spelt out, with what it adds to the log odds; the heaviest first."""
     shortest = {names[key].id: key for key in sorted(names, key=len, reverse=True)}
     named = []
     for term, weight in weights.items():
@@ -45,6 +46,6 @@ def named_weights(
         elif bare in shortest:
             shown = f"{shortest[bare]} ({bare})"
         else:
-            shown = bare + "\u2026" * (len(bare) == STEM_LENGTH)
+            shown = bare + "\u2026" * (len(bare) == PREFIX_LENGTH)
         named.append((shown if bare == term else f"negated: {shown}", weight))
     return sorted(named, key=lambda pair: -pair[1])

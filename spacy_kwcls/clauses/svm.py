@@ -12,13 +12,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
+from ..corpus.folds import cross_predict, deal_folds
+from ..corpus.scores import f1, ranked_hits
 from ..errors import InputError
 from ..weighting.factor import WeightFactor
 from ..weighting.weights import TermWeighter
 
 Array = np.ndarray
 
-FOLDS = 5
 MIN_PER_CLASS = 3
 # What the malignancy rule says of a clause.
 MUST_NOT_FLAG, UNRULED, MUST_FLAG = -1, 0, 1
@@ -84,24 +85,29 @@ class Scorer:
 
 
 def fit_scorer(
-    recipe: Recipe, rows: Rows, rulings: Array, units: Array, recall_target: float
+    recipe: Recipe, rows: Rows, rulings: Array, clusters: Array, recall_target: float
 ) -> tuple[Scorer, Array]:
     """The scorer, and whether it flags each row in cross-validation.
 
-    Rows that share a number in `units` stay in one fold.
+    Rows that share a number in `clusters` stay in one fold.
     """
-    folds = _deal_folds(units, rows.positive, recipe.seed)
-    margins = np.zeros(len(folds))
-    for fold in np.unique(folds):
-        held = folds == fold
-        margins[held] = recipe.fit(rows.take(~held)).decision_function(rows.take(held).terms)
+    has = [np.bincount(clusters, side) > 0 for side in (rows.positive, ~rows.positive)]
+    if min(side.sum() for side in has) < MIN_PER_CLASS:
+        raise InputError(
+            f"Each class needs clauses from at least {MIN_PER_CLASS} patients or distinct rows, "
+            "so that the threshold can be cross-validated."
+        )
+    margins = cross_predict(
+        deal_folds(clusters, has[0].astype(int) - has[1], recipe.seed),
+        lambda held: recipe.fit(rows.take(~held)).decision_function(rows.take(held).terms),
+    )
     spread = margins.std() or 1.0
     platt = LogisticRegression(C=10).fit(margins[:, None] / spread, rows.positive)
     probabilities = platt.predict_proba(margins[:, None] / spread)[:, 1]
     threshold = choose_threshold(probabilities, rows.positive, rulings, recall_target)
     counter, weighter, svm = (step for _, step in recipe.fit(rows).steps)
     slope = platt.coef_.item() / spread
-    weights = slope * svm.coef_[0] * counter.factors_ * weighter.weights_[1]
+    weights = slope * svm.coef_[0] * counter.weights_[1] * weighter.weights_[1]
     terms: Any = counter.get_feature_names_out()
     scorer = Scorer(
         {term: weight for term, weight in zip(terms, weights.tolist(), strict=True) if weight},
@@ -116,31 +122,16 @@ def choose_threshold(
 ) -> float:
     """The threshold of best macro F1 among those that reach `recall_target`, or come nearest."""
     forced = np.select([rulings == MUST_FLAG, rulings == MUST_NOT_FLAG], [1.0, 0.0], probabilities)
-    order = np.argsort(-forced, kind="stable")
-    ranked, hits = forced[order], np.cumsum(positive[order])
-    flagged, total = np.arange(1, len(order) + 1), positive.sum()
-    rejected_rightly = len(order) - total - (flagged - hits)
-    f1 = hits / (flagged + total) + rejected_rightly / (2 * len(order) - flagged - total)
+    ranked, flagged, hits = ranked_hits(forced, positive)
+    total, others = positive.sum(), (~positive).sum()
+    both = f1(hits, total, flagged) + f1(others - flagged + hits, others, len(forced) - flagged)
     below = np.append(ranked[1:], 0.0)
     possible = ranked > below
     if not possible.any():
         return 0.5
     enough = hits / total >= min(recall_target, (hits / total)[possible].max())
-    best = np.where(possible & enough, f1, -1).argmax()
+    best = np.where(possible & enough, both, -1).argmax()
     return float((ranked[best] + below[best]) / 2)
-
-
-def _deal_folds(units: Array, positive: Array, seed: int) -> Array:
-    has = [np.bincount(units, side) > 0 for side in (positive, ~positive)]
-    if min(side.sum() for side in has) < MIN_PER_CLASS:
-        raise InputError(
-            f"Each class needs clauses from at least {MIN_PER_CLASS} patients or distinct rows, "
-            "so that the threshold can be cross-validated."
-        )
-    shuffled = np.random.default_rng(seed).permutation(len(has[0]))
-    # Dealt in turn, sorted by which classes they hold, so that every fold trains on both.
-    dealt = shuffled[np.argsort((has[0].astype(int) - has[1])[shuffled], kind="stable")]
-    return (np.argsort(dealt) % FOLDS)[units]
 
 
 def _balance(positive: Array) -> Array:

@@ -10,21 +10,19 @@ from ..corpus.labels import label_key
 from ..corpus.reports import Columns
 from ..corpus.sources import read_reports
 from ..errors import InputError
+from ..reading.reader import Clause
 from ..terms.names import name_key
 from ..weighting.graph import CaptionGraph
 from ..weighting.weights import WEIGHTS
-from .reading import Clause
 from .svm import MUST_FLAG, MUST_NOT_FLAG, UNRULED, Recipe, Rows
-from .terms import TERM_SETS, without_neoplasms
+from .term_sets import TERM_SETS, without_neoplasms
 
 FACTORS = ("none", "frequency", "pagerank")
 _POSITIVE_NAMES = ("cancer", "malignant", "positive", "pos", "yes", "y", "true", "1")
 
-Reading = list[Clause]
-
 
 @dataclass(frozen=True)
-class Settings:
+class ClauseSettings:
     term_set: str
     weighting: str
     factor: str
@@ -45,17 +43,17 @@ class Settings:
         if self.cost <= 0 or self.caption_weight < 0:
             raise InputError("cost must be above 0, and caption_weight 0 or more.")
 
-    def terms(self, clauses: Reading, allowed: Container[str] | None = None) -> list[str]:
+    def terms(self, clauses: list[Clause], allowed: Container[str] | None = None) -> list[str]:
         return [term.name for c in clauses for term in TERM_SETS[self.term_set](c, allowed)]
 
-    def ruling(self, clauses: Reading) -> int:
+    def ruling(self, clauses: list[Clause]) -> int:
         if not self.malignancy_rule or not clauses:
             return UNRULED
         if any(clause.finds_malignancy() for clause in clauses):
             return MUST_FLAG
         return MUST_NOT_FLAG if all(clause.denies_malignancy() for clause in clauses) else UNRULED
 
-    def recipe(self, captions: Sequence[Reading], seed: int) -> Recipe:
+    def recipe(self, captions: Sequence[list[Clause]], seed: int) -> Recipe:
         recipe = Recipe(self.weighting, self.cost, self.balanced, seed=seed)
         if self.factor != "none":
             if not captions:

@@ -46,7 +46,9 @@ def _overrides(words: list[str], parser: Parser, command: str) -> dict[str, str]
 
 
 def _terms(parser: Parser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or a folder of them")
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="or a folder of them, or a built one"
+    )
     parser.add_argument("--output", required=True, type=Path, metavar="DIR")
 
 
@@ -67,12 +69,7 @@ def _train(parser: Parser) -> None:
     add("--resume", action="store_true", help="go on from the weights last saved for --output")
     _gpu(parser)
     add = parser.add_argument_group("with --preset clauses").add_argument
-    add(
-        "--captions",
-        type=_optional_path,
-        metavar="TABLE",
-        help="figure captions, in a `text` column",
-    )
+    add("--captions", metavar="TABLE", help="figure captions, in a `text` column")
     add("--caption-query", metavar="WORDS", help="keep the captions that hold any of these")
     add("--positive", metavar="LABEL", help="the class that means cancer, if its name does not")
     add("--weighting", metavar="NAME", help="tf, idf, or, rf, brf or prob")
@@ -132,6 +129,7 @@ def _group(parser: Parser) -> None:
 
 def _convert(parser: Parser) -> None:
     _labelled_table(parser)
+    _id(parser)
     parser.add_argument("--output", required=True, type=Path, metavar="DIR")
     for part in ("dev", "test"):
         parser.add_argument(f"--{part}-share", type=float, default=0.15, help="default: 0.15")
@@ -147,7 +145,6 @@ def _labelled_table(parser: Parser) -> None:
     add("table", type=Path, metavar="TABLE", help=_TABLE)
     add("--label", action="append", required=True, metavar="COLUMN", help="one for each task")
     _text(parser, "text")
-    _id(parser)
     _group(parser)
     add("--seed", type=_count, metavar="N", help="default: 0")
 
@@ -175,10 +172,6 @@ def _id(parser: Parser) -> None:
 def _preset(parser: argparse._ActionsContainer) -> None:
     summary = f"default: {DEFAULT_PRESET}"
     parser.add_argument("--preset", choices=presets(), default=DEFAULT_PRESET, help=summary)
-
-
-def _optional_path(value: str) -> Path | None:
-    return Path(value) if value else None
 
 
 def _count(value: str) -> int:

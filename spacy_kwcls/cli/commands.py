@@ -3,50 +3,43 @@
 import json
 import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from confection import ConfigValidationError
 from tqdm import tqdm
 
-from ..corpus.predictions import check_suffix, write_records
+from ..classifier.confidence import check_target
+from ..classifier.decisions import Details
+from ..classifier.ensemble import Ensemble
+from ..classifier.task import threshold_summary
 from ..corpus.reports import Columns, Report
 from ..corpus.sources import has_columns, read_reports
-from ..corpus.store import store_reports, tasks_of
 from ..errors import InputError
-from ..evaluation.bigrams import probe, shareable_pairs
+from ..evaluation.bigrams import ensembles_of, probe_all, shareable_pairs
 from ..evaluation.evaluate import collect_outcomes, task_scores
+from ..io.outputs import check_output, holds_only, replacing
+from ..io.writers import check_suffix, write_records
 from ..keywords.sources import Keyword
-from ..outputs import check_output, holds_only, replacing
-from ..pipeline.bulk import (
-    Coder,
-    Extras,
-    classify_reports,
-    in_this_process,
-    output_fields,
-    output_row,
-)
-from ..pipeline.calibration import DEFAULT_TARGET, check_target, fit_thresholds
-from ..pipeline.cases import classify_cases
-from ..pipeline.classifier import Classifier
-from ..pipeline.conversion import PARTS, convert_table
-from ..pipeline.device import CPU
-from ..pipeline.loading import is_model, load_model
-from ..pipeline.textcat import KeywordTextCategorizer
-from ..pipeline.training import train_model
-from ..pipeline.workers import in_processes
+from ..prediction.cases import predict_cases
+from ..prediction.device import CPU
+from ..prediction.loading import is_model, load_predictor
+from ..prediction.predictor import Predictor
+from ..prediction.rows import RowLayout
+from ..prediction.workers import ParallelPredictor
 from ..presets import presets
-from ..terms.terminology import DATABASE, HEADER, build_terminology
+from ..terms.terminology import DATABASE, HEADER, build_terminology, source_files
+from ..training.conversion import PARTS, convert_table
+from ..training.recalibration import recalibrate
+from ..training.run import train_model
 from .overrides import config_overrides
-from .summary import score_summary, threshold_summary
+from .summary import score_summary
 
 
 def terms(args: Namespace) -> None:
-    files = [
-        file for path in args.files for file in (path.glob("[!.]*") if path.is_dir() else [path])
-    ]
+    files = [file for path in args.files for file in source_files(path)]
     if not files:
         raise InputError(f"{args.files[0]} is an empty folder.")
     check_output(args.output, files, holds_only(HEADER, DATABASE))
@@ -58,9 +51,8 @@ def terms(args: Namespace) -> None:
 
 
 def train(args: Namespace) -> None:
-    keyword_file = args.keywords and Path(args.keywords)
-    inputs = [args.table, args.dev, args.terms, args.captions, args.config, keyword_file]
-    check_output(args.output, inputs, is_model)
+    inputs = args.table, args.dev, args.terms, args.captions, args.config, args.keywords
+    check_output(args.output, map(Path, filter(None, inputs)), is_model)
     config = args.config or presets()[args.preset]
     overrides = config_overrides(args, config)
     try:
@@ -70,7 +62,7 @@ def train(args: Namespace) -> None:
         lines = [line for line in str(error).strip().splitlines() if not line.startswith("{")]
         raise InputError(f"The config is not valid. {': '.join(lines).expandtabs(1)}") from None
     print(f"Wrote {args.output}")
-    for line in threshold_summary(load_model(args.output)[1].tasks):
+    for line in threshold_summary(load_predictor(args.output).tasks):
         print(line)
 
 
@@ -79,53 +71,40 @@ def predict(args: Namespace) -> None:
     check_output(args.output, [args.table])
     if args.workers > 1 and args.gpu_id != CPU:
         raise InputError("--workers is for the CPU. Leave it out with --gpu-id.")
-    _, classifier = load_model(args.model, args.gpu_id)
-    extras = Extras(args.top, args.evidence)
-    fields = output_fields(classifier, extras, cases=bool(args.case))
-    columns = Columns(text=tuple(args.text or classifier.text_columns), id=args.id, group=args.case)
+    predictor, details = load_predictor(args.model, args.gpu_id), Details(args.top, args.evidence)
+    if args.workers > 1:
+        predictor = ParallelPredictor(predictor.nlp, args.model, args.workers)
+    layout = RowLayout(predictor, details, cases=bool(args.case))
+    columns = Columns(text=predictor.text_columns(args.text), id=args.id, group=args.case)
     reports = _progress(read_reports(args.table, columns))
     if args.case and not has_columns(args.table):
         raise InputError(f"--case needs a table: {args.table} has no columns.")
-    total = failed = 0
+    run = predict_cases if args.case else Predictor.predict
+    failures = Counter[bool]()
 
-    def rows(coder: Coder) -> Iterator[dict[str, Any]]:
-        nonlocal total, failed
-        if args.case:
-            results = classify_cases(coder, reports, extras)
-        else:
-            results = (result for _, result in classify_reports(coder, reports, extras))
-        for result in results:
-            total, failed = total + 1, failed + bool(result.error)
-            yield output_row(classifier, result, extras)
+    def rows() -> Iterator[dict[str, Any]]:
+        for result in run(predictor, reports, details):
+            failures[bool(result.error)] += 1
+            yield layout.row(result)
 
-    alone = nullcontext(in_this_process(classifier))
-    workers = in_processes(args.model, args.workers) if args.workers > 1 else alone
-    with workers as coder, replacing(args.output) as draft:
-        write_records(rows(coder), fields, draft)
-    print(f"Wrote {total:,} rows to {args.output}")
-    if failed:
-        print(f"{failed:,} could not be classified: see their `error`.", file=sys.stderr)
+    with replacing(args.output) as draft:
+        write_records(rows(), layout.fields, draft)
+    print(f"Wrote {failures.total():,} rows to {args.output}")
+    if failures[True]:
+        print(f"{failures[True]:,} could not be classified: see their `error`.", file=sys.stderr)
 
 
 def calibrate(args: Namespace) -> None:
     check_output(args.output, [args.table], is_model)
     check_target(args.target_accuracy)
-    nlp, loaded = load_model(args.model, args.gpu_id)
-    classifier = _report_classifier(loaded, "calibrate")
-    reports = store_reports(_labelled(args, classifier), args.table)
-    for task in classifier.tasks:
-        task.check_labels([r.labels[task.name] for r in reports if task.name in r.labels])
-    labelled = tasks_of(reports, (), args.table)
-    target = args.target_accuracy or classifier.tasks[0].acceptance.target or DEFAULT_TARGET
-    fit_thresholds(classifier.ensemble, reports, target)
+    predictor = load_predictor(args.model, args.gpu_id)
+    fitted = recalibrate(predictor, _labelled(args, predictor), args.table, args.target_accuracy)
     with replacing(args.output) as draft:
-        nlp.to_disk(draft)
-    for line in threshold_summary([task for task in classifier.tasks if task.name in labelled]):
+        predictor.nlp.to_disk(draft)
+    for line in threshold_summary(fitted):
         print(line)
-    if kept := [task.name for task in classifier.tasks if task.name not in labelled]:
-        print(
-            f"{args.table} has no label for {', '.join(kept)}: those thresholds are as they were."
-        )
+    if kept := ", ".join(task.name for task in predictor.tasks if task not in fitted):
+        print(f"{args.table} has no label for {kept}: those thresholds are as they were.")
     print(f"Wrote {args.output}")
 
 
@@ -139,26 +118,21 @@ def evaluate(args: Namespace) -> None:
         raise InputError("--output and --report name the same file.")
     if args.errors and not args.report:
         raise InputError("--errors needs --report.")
-    classifiers = [load_model(folder, args.gpu_id)[1] for folder in folders]
-    check_baseline(classifiers[0], classifiers[-1])
+    predictors = [load_predictor(folder, args.gpu_id) for folder in folders]
+    check_baseline(predictors[0], predictors[-1])
     models, results = [], []
-    for folder, classifier in zip(folders, classifiers, strict=True):
-        outcomes = collect_outcomes(classifier, _labelled(args, classifier))
-        models.append(Model(str(folder), classifier, outcomes))
-        results.append(
-            {
-                t.name: task_scores(t, outcomes[t.name])
-                for t in classifier.tasks
-                if t.name in outcomes
-            }
-        )
+    for folder, predictor in zip(folders, predictors, strict=True):
+        outcomes = collect_outcomes(predictor, _labelled(args, predictor))
+        models.append(Model(str(folder), predictor, outcomes))
+        scored = (task for task in predictor.tasks if task.name in outcomes)
+        results.append({task.name: task_scores(task, outcomes[task.name]) for task in scored})
         print(f"{folder} on {args.table}\n{score_summary(results[-1])}")
     if args.output:
         with replacing(args.output) as draft:
             draft.write_text(json.dumps(results[0], indent=2) + "\n")
     if args.report:
         page = render_report(
-            models, args.table.name, lambda: _labelled(args, classifiers[0]), args.errors
+            models, args.table.name, lambda: _labelled(args, predictors[0]), args.errors
         )
         with replacing(args.report) as draft:
             draft.write_text(page, encoding="utf-8", errors="replace")
@@ -168,11 +142,11 @@ def evaluate(args: Namespace) -> None:
 def keywords(args: Namespace) -> None:
     check_suffix(args.output)
     check_output(args.output, [])
-    classifier = _report_classifier(load_model(args.model)[1], "keywords")
     rows = (
         # A class with no keywords gets a row too, to write some into.
         task.describe(index) | dict(zip(("keyword", "source", "cui"), keyword, strict=True))
-        for task in classifier.tasks
+        for ensemble in _ensembles(load_predictor(args.model), "keywords")
+        for task in ensemble.tasks
         for index, own in enumerate(task.keywords)
         for keyword in own or [Keyword("", "")]
     )
@@ -182,14 +156,13 @@ def keywords(args: Namespace) -> None:
 def bigrams(args: Namespace) -> None:
     check_suffix(args.output)
     check_output(args.output, [args.table])
-    classifier = _report_classifier(load_model(args.model, args.gpu_id)[1], "bigrams")
-    columns = Columns(text=tuple(args.text or classifier.text_columns), group=args.group)
-    pairs = shareable_pairs(classifier.ensemble, _progress(read_reports(args.table, columns)))
+    predictor = load_predictor(args.model, args.gpu_id)
+    ensembles = _ensembles(predictor, "bigrams")
+    columns = Columns(text=predictor.text_columns(args.text), group=args.group)
+    pairs = shareable_pairs(ensembles, _progress(read_reports(args.table, columns)))
     rows = (
         task.describe(index) | {"bigram": pair, "probability": probability}
-        for task, top in zip(
-            classifier.tasks, probe(classifier.ensemble, pairs, args.top or 1), strict=True
-        )
+        for task, top in probe_all(ensembles, pairs, args.top or 1)
         for index, own in enumerate(top)
         for pair, probability in own
     )
@@ -224,21 +197,16 @@ def _write_classes(rows: Iterable[dict[str, Any]], fields: dict[str, type], outp
     print(f"Wrote {output}")
 
 
-def _report_classifier(classifier: Classifier, feature: str) -> KeywordTextCategorizer:
-    if not isinstance(classifier, KeywordTextCategorizer):
-        raise InputError(f"{feature} does not apply to a clause model.")
-    return classifier
+def _ensembles(predictor: Predictor, command: str) -> list[Ensemble]:
+    if not (ensembles := ensembles_of(predictor)):
+        raise InputError(f"{command} does not apply to a clause model.")
+    return ensembles
 
 
-def _labelled(args: Namespace, classifier: Classifier) -> Iterable[Report]:
+def _labelled(args: Namespace, predictor: Predictor) -> Iterable[Report]:
     """The table's reports. With several tasks, it need not have a column for each."""
-    tasks, text = (
-        tuple(t.name for t in classifier.tasks),
-        tuple(args.text or classifier.text_columns),
-    )
-    columns = Columns(
-        tasks, text, getattr(args, "id", None), args.group, labels_optional=len(tasks) > 1
-    )
+    tasks, text = tuple(t.name for t in predictor.tasks), predictor.text_columns(args.text)
+    columns = Columns(tasks, text, getattr(args, "id", None), args.group, len(tasks) > 1)
     return _progress(read_reports(args.table, columns))
 
 

@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from ..errors import InputError, is_full_disk
 from .arguments import parse
 
 
@@ -24,6 +23,8 @@ def script() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(argv)
+    from ..errors import InputError, is_full_disk
+
     logger, handler = logging.getLogger("spacy_kwcls"), logging.StreamHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
@@ -32,7 +33,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         getattr(commands, arguments.command.replace("-", "_"))(arguments)
     except (InputError, OSError, MemoryError) as error:
-        print(f"kwcls: {_explain(error)}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, MemoryError):
+            message = "out of memory. Nothing was replaced."
+        elif is_full_disk(error):
+            message = "out of disk space, beside --output or in TMPDIR. Nothing was replaced."
+        print(f"kwcls: {message}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("kwcls: interrupted.", file=sys.stderr)
@@ -40,11 +46,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(handler)
     return 0
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "out of memory. Nothing was replaced."
-    if is_full_disk(error):
-        return "out of disk space, beside --output or in TMPDIR. Nothing was replaced."
-    return str(error)

@@ -8,7 +8,7 @@ from typing import Any
 from spacy.util import load_config
 
 from ..errors import InputError
-from ..pipeline.device import CPU
+from ..prediction.device import CPU
 
 # Each option's setting, and the component that it needs, if any.
 _SETTINGS = {
@@ -51,9 +51,8 @@ def config_overrides(args: Namespace, config: Path) -> dict[str, Any]:
             continue
         if factory and factory not in names:
             raise InputError(f"--{option.replace('_', '-')} does not apply to {config.name}.")
-        overrides[setting.format(names.get(factory))] = (
-            str(value) if isinstance(value, Path) else value
-        )
+        key = setting.format(names.get(factory))
+        overrides[key] = str(value) if isinstance(value, Path) else value
     overrides |= {key: _setting(value) for key, value in args.overrides.items()}
     if overrides.get("training.dropout") == 0:
         overrides["training.dropout"] = 0.0  # spaCy takes a whole number for a schedule.

@@ -1,10 +1,8 @@
 """Scores and thresholds as text for the terminal."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from ..evaluation.evaluate import RARE
-from ..pipeline.task import Task
 
 
 def score_summary(results: dict[str, Any]) -> str:
@@ -25,10 +23,6 @@ def score_summary(results: dict[str, Any]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
     return "\n".join(lines + notes)
-
-
-def threshold_summary(tasks: Sequence[Task]) -> list[str]:
-    return [f"{task.name}: {task.acceptance.summary}." for task in tasks if task.acceptance.target]
 
 
 def _percent(share: float | None, sign: str = "") -> str:

@@ -1,1 +1,1 @@
-"""Tables in, predictions out, labels and splits."""
+"""Labelled reports: reading and storing them, splits, spaCy's examples, and F1."""

@@ -8,15 +8,14 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..errors import InputError
+from ..io.files import naming_failures
 from ..text.docs import text_of
-from .files import reading
 from .reports import UNNAMED_TASK, Report, cat_name, for_tasks
-from .store import StoredReport
 
 USER_DATA = "kwcls"
 
 
-def annotate(doc: Doc, report: Report | StoredReport, tasks: Sequence[str]) -> Doc:
+def annotate(doc: Doc, report: Report, tasks: Sequence[str]) -> Doc:
     """Put a report's gold labels, sparsely, and its patient on `doc`."""
     doc.cats = {cat_name(task, label, len(tasks)): 1.0 for task, label in report.labels.items()}
     doc.user_data[USER_DATA] = {
@@ -53,7 +52,7 @@ def doc_report(doc: Doc, row: int) -> Report:
     return Report(
         row=row,
         id=source.get("id", str(row)),
-        text=text_of(doc),
+        content=text_of(doc),
         labels=gold_labels(doc),
         group=source.get("group"),
         text_columns=source.get("text_columns", ("text",)),
@@ -68,7 +67,7 @@ def write_docs(docs: Iterable[Doc], path: Path) -> None:
 def read_docs(files: Iterable[Path], tasks: Sequence[str]) -> Iterator[Report]:
     row = 0
     for file in files:
-        with reading(file):
+        with naming_failures(file):
             data = file.read_bytes()
         try:
             docs = DocBin(store_user_data=True).from_bytes(data)

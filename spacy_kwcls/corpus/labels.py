@@ -1,15 +1,12 @@
 """Labels as people type them, to classes."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-_TOPOGRAPHY = re.compile(r"c ?([0-8]\d)(?:[.,]?(\d))?", re.ASCII)
-_MORPHOLOGY = re.compile(r"(?:m-?)?([89]\d{3})(?: ?/? ?([012369]))?", re.ASCII)
-# A morphology code that a spreadsheet took for a number: 8,140, 8140,00 or 8.140E+03.
-_FORMATTED = re.compile(r"([89]\d?)[ ,.]?(\d{3})(?:[.,]0+|0*e\+0?[34])?", re.ASCII)
+from ..icdo.codes import MORPHOLOGY, SUBSITE, icdo_code, icdo_level, mostly_codes, parent_code
+
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
 _MISSING = {"", "na", "n/a", "nan", "null"}
@@ -23,28 +20,6 @@ def _plain(label: str) -> str:
     label = " ".join(label.split())
     number = _WHOLE_NUMBER.fullmatch(label)
     return number[1] if number else label
-
-
-def icdo_code(label: str) -> str | None:
-    """`C34`, `C34.1`, `8140` or `8140/3`, if `label` is a spelling of such a code."""
-    label = unicodedata.normalize("NFKC", " ".join(label.split())).casefold()
-    if match := _FORMATTED.fullmatch(label):
-        label = "".join(filter(None, match.groups()))
-    if match := _TOPOGRAPHY.fullmatch(label):
-        return "C" + ".".join(filter(None, match.groups()))
-    if match := _MORPHOLOGY.fullmatch(label):
-        return "/".join(filter(None, match.groups()))
-    return None
-
-
-def icdo_level(label: str) -> str | None:
-    """Whether `label` is a site, a subsite, a histology, or a morphology with its behaviour."""
-    code = icdo_code(label)
-    return code and {3: "site", 5: "subsite", 4: "histology", 6: "morphology"}[len(code)]
-
-
-def site_of(subsite: str) -> str:
-    return subsite.partition(".")[0]
 
 
 @lru_cache(maxsize=65_536)
@@ -62,7 +37,7 @@ def count_classes(labels: Iterable[str]) -> dict[str, int]:
     spellings: dict[str, Counter[str]] = {}
     for label, count in sorted(Counter(labels).items()):
         spellings.setdefault(label_key(label), Counter())[_plain(label)] += count
-    coded = _mostly_codes(spellings)
+    coded = mostly_codes(spellings)
     classes = {
         (coded and icdo_code(key)) or seen.most_common(1)[0][0]: seen.total()
         for key, seen in spellings.items()
@@ -72,12 +47,12 @@ def count_classes(labels: Iterable[str]) -> dict[str, int]:
 
 def doubtful_labels(classes: Collection[str]) -> list[str]:
     """In a column of ICD-O codes, what may be one class under two names, and why."""
-    if not _mostly_codes(classes):
+    if not mostly_codes(classes):
         return []
     levels = {label: icdo_level(label) for label in classes}
     doubts = []
-    for level, detail in (("subsite", "a subsite"), ("morphology", "a behaviour")):
-        full = {re.split("[./]", label)[0]: label for label in levels if levels[label] == level}
+    for level, detail in ((SUBSITE, "a subsite"), (MORPHOLOGY, "a behaviour")):
+        full = {parent_code(label): label for label in levels if levels[label] == level}
         if bare := [label for label in levels if label in full]:
             doubts.append(
                 f"{_listed(bare)} also occur with {detail}, as in {full[bare[0]]}, and are kept as "
@@ -89,10 +64,6 @@ def doubtful_labels(classes: Collection[str]) -> list[str]:
             "classes of their own. A spreadsheet may have made dates or numbers of them"
         )
     return doubts
-
-
-def _mostly_codes(classes: Collection[str]) -> bool:
-    return 2 * sum(icdo_code(label) is not None for label in classes) > len(classes)
 
 
 def _listed(labels: list[str]) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .header import column_key
+from ..io.header import column_key
+from ..io.spool import Spooled
 from .labels import is_missing
 
 MAX_CHARACTERS = 1_000_000
@@ -22,15 +23,25 @@ class Columns:
     labels_optional: bool = False
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Report:
+    """One row of a table, from where it is read to where it is predicted or trained on."""
+
     row: int
     id: str
-    text: str
+    content: str | Spooled
+    """The text, which `store_reports` moves to disk."""
     labels: dict[str, str]
     """By task. A task with no label here is absent."""
     group: str | None = None
     text_columns: Sequence[str] = ("text",)
+    word_count: int = 0
+    fingerprint: bytes = b""
+    """The same for reports that differ only in case and spacing. `store_reports` sets these two."""
+
+    @property
+    def text(self) -> str:
+        return self.content if isinstance(self.content, str) else self.content.read()
 
 
 def join_text(cells: Iterable[str]) -> str:

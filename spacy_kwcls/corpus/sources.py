@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..io.files import naming_failures, open_text
+from ..io.header import as_text
+from ..io.tables import read_table
 from .docbins import read_docs
-from .files import open_text, reading
-from .header import as_text
 from .labels import is_missing
 from .reports import MAX_CHARACTERS, Columns, Report, filled, join_text
-from .tables import read_table
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def visible_files(folder: Path) -> list[Path]:
 def _read_text_files(folder: Path, files: list[Path]) -> Iterator[Report]:
     for row, path in enumerate(files, 1):
         # A stray byte in one file must not cost the run.
-        with reading(path), open_text(path, errors="replace") as file:
+        with naming_failures(path), open_text(path, errors="replace") as file:
             text = file.read(MAX_CHARACTERS + 1)
         yield Report(row, as_text(path.relative_to(folder).as_posix()), text, {})
 
@@ -64,7 +64,7 @@ def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
         yield Report(
             row=number,
             id=cells.get(columns.id or "id", str(position)).strip(),
-            text=join_text(cells[name] for name in columns.text),
+            content=join_text(cells[name] for name in columns.text),
             labels={
                 task: cells[task] for task in columns.labels if not is_missing(cells.get(task, ""))
             },

@@ -10,33 +10,33 @@ from scipy.sparse.csgraph import connected_components
 
 from ..errors import InputError
 from .labels import label_key
-from .store import StoredReport
+from .reports import Report
 
 logger = logging.getLogger(__name__)
 
 
 def split_off(
-    reports: Sequence[StoredReport], count: int, seed: int
-) -> tuple[list[StoredReport], list[StoredReport]]:
+    reports: Sequence[Report], count: int, seed: int
+) -> tuple[list[Report], list[Report]]:
     """The reports that stay, and about `count` that are held out. Every class keeps a report."""
-    units = units_of(reports)
-    members: dict[int, list[StoredReport]] = {}
-    for unit, report in zip(units.tolist(), reports, strict=True):
-        members.setdefault(unit, []).append(report)
+    clusters = clusters_of(reports)
+    members: dict[int, list[Report]] = {}
+    for cluster, report in zip(clusters.tolist(), reports, strict=True):
+        members.setdefault(cluster, []).append(report)
     left = _class_counts(reports)
     held, size = set(), 0
-    for unit in np.random.default_rng(seed).permutation(len(members)).tolist():
+    for cluster in np.random.default_rng(seed).permutation(len(members)).tolist():
         if size >= count:
             break
-        classes = _class_counts(members[unit])
-        fits = size + len(members[unit]) <= 2 * count
+        classes = _class_counts(members[cluster])
+        fits = size + len(members[cluster]) <= 2 * count
         if fits and all(left[key] > number for key, number in classes.items()):
             left.subtract(classes)
-            held.add(unit)
-            size += len(members[unit])
-    sides: tuple[list[StoredReport], list[StoredReport]] = [], []
-    for unit, report in zip(units.tolist(), reports, strict=True):
-        sides[unit in held].append(report)
+            held.add(cluster)
+            size += len(members[cluster])
+    sides: tuple[list[Report], list[Report]] = [], []
+    for cluster, report in zip(clusters.tolist(), reports, strict=True):
+        sides[cluster in held].append(report)
     seen = {report.fingerprint for report in sides[0]}
     unseen = [report for report in sides[1] if report.fingerprint not in seen]
     if repeats := len(sides[1]) - len(unseen):
@@ -49,7 +49,7 @@ def split_off(
     return sides[0], unseen
 
 
-def units_of(reports: Sequence[StoredReport]) -> np.ndarray:
+def clusters_of(reports: Sequence[Report]) -> np.ndarray:
     """A number for each report, shared by all that a patient or an identical text ties together.
 
     A stock text such as "No ascites." would tie all patients together, so it ties none.
@@ -67,13 +67,13 @@ def units_of(reports: Sequence[StoredReport]) -> np.ndarray:
     return connected_components(graph, directed=False)[1]
 
 
-def count_overlap(train: Sequence[StoredReport], dev: Sequence[StoredReport]) -> int:
+def count_overlap(train: Sequence[Report], dev: Sequence[Report]) -> int:
     """How many dev reports share their patient or their text with a training report."""
     ties = {tie for report in train for tie in (report.group, report.fingerprint) if tie}
     return sum(report.group in ties or report.fingerprint in ties for report in dev)
 
 
-def _class_counts(reports: Sequence[StoredReport]) -> Counter[tuple[str, str]]:
+def _class_counts(reports: Sequence[Report]) -> Counter[tuple[str, str]]:
     return Counter(
         (task, label_key(label)) for report in reports for task, label in report.labels.items()
     )

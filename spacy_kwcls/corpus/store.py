@@ -4,16 +4,13 @@ import hashlib
 import logging
 import re
 import sys
-import tempfile
-import threading
-import weakref
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..io.spool import Spool
 from .labels import label_key
 from .reports import MAX_CHARACTERS, Report
 
@@ -23,49 +20,10 @@ MAX_LABEL_LENGTH = 200
 MAX_CLASSES = 10_000
 
 
-class Spool:
-    """Text in a file with no name, which the system removes however the process ends."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._size = 0
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
-
-    def append(self, data: bytes) -> int:
-        """Call this for all texts before the first `read`."""
-        self._size += self._file.write(data)
-        return self._size - len(data)
-
-    def read(self, offset: int, size: int) -> str:
-        with self._lock:
-            self._file.seek(offset)
-            return self._file.read(size).decode("utf-8")
-
-
-@dataclass(slots=True, eq=False)
-class StoredReport:
-    row: int
-    id: str
-    labels: dict[str, str]
-    group: str | None
-    text_columns: Sequence[str]
-    word_count: int
-    fingerprint: bytes
-    """The same for reports that differ only in case and spacing."""
-    _spool: Spool
-    _offset: int
-    _size: int
-
-    @property
-    def text(self) -> str:
-        return self._spool.read(self._offset, self._size)
-
-
 class Texts(Sequence[str]):
     """The reports' texts, each read when it is asked for."""
 
-    def __init__(self, reports: Sequence[StoredReport]) -> None:
+    def __init__(self, reports: Sequence[Report]) -> None:
         self._reports = reports
 
     def __len__(self) -> int:
@@ -74,14 +32,11 @@ class Texts(Sequence[str]):
     def __getitem__(self, index: Any) -> Any:
         return self._reports[index].text
 
-    def __iter__(self) -> Iterator[str]:
-        return (report.text for report in self._reports)
-
 
 def store_reports(
     reports: Iterable[Report], source: Path | str, *, need_labels: bool = True
-) -> list[StoredReport]:
-    """The reports that have both text and a label. Says how many had not."""
+) -> list[Report]:
+    """The reports that have both text and a label, with the text moved to disk."""
     spool, stored, skipped = Spool(), [], Counter[str]()
     shared_labels: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
     classes: defaultdict[str, set[str]] = defaultdict(set)
@@ -92,29 +47,18 @@ def store_reports(
         if not words or (need_labels and not report.labels):
             skipped["no label" if words else "no text"] += 1
             continue
-        stored.append(
-            StoredReport(
-                report.row,
-                report.id,
-                shared_labels.setdefault(tuple(report.labels.items()), report.labels),
-                report.group and _patient(report.group),
-                report.text_columns,
-                len(words),
-                hashlib.blake2b(b" ".join(words), digest_size=12).digest(),
-                spool,
-                spool.append(data),
-                len(data),
-            )
-        )
+        report.content, report.word_count = spool.append(data), len(words)
+        report.fingerprint = hashlib.blake2b(b" ".join(words), digest_size=12).digest()
+        report.labels = shared_labels.setdefault(tuple(report.labels.items()), report.labels)
+        report.group = report.group and _patient(report.group)
+        stored.append(report)
     if skipped:
         reasons = ", ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
         logger.warning("%s: skipped %s of the rows: %s.", source, f"{skipped.total():,}", reasons)
     return stored
 
 
-def tasks_of(
-    reports: Sequence[StoredReport], expected: Sequence[str], source: Path | str
-) -> list[str]:
+def tasks_of(reports: Sequence[Report], expected: Sequence[str], source: Path | str) -> list[str]:
     """The `expected` tasks, each of which must have a label; or else all that the reports have."""
     found = dict.fromkeys(task for report in reports for task in report.labels)
     for task in expected:

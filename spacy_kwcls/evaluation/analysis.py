@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..corpus.scores import f1, ranked_hits
 from .evaluate import Outcome
 
 Array = np.ndarray
 
 RESAMPLES = 500
+_BANDS = [1, 50, 500, 5000], [1, 5, 20, 100], [1, 3, 10, 30]
 
 
 class Band(NamedTuple):
@@ -33,9 +35,9 @@ def f1_intervals(outcomes: Sequence[Outcome]) -> dict[str, tuple[float, float]]:
 
     def scores(weights: Array) -> tuple[float, float]:
         right = np.bincount(gold, weights * (gold == guess), len(names))
-        either = np.bincount(gold, weights, len(names)) + np.bincount(guess, weights, len(names))
-        present = (either > 0) & (names != "")
-        return right.sum() / weights.sum(), (2 * right[present] / either[present]).mean()
+        sizes = np.array([np.bincount(side, weights, len(names)) for side in (gold, guess)])
+        present = sizes.any(axis=0) & (names != "")
+        return right.sum() / weights.sum(), f1(right[present], *sizes[:, present]).mean()
 
     draws = np.random.default_rng(0).multinomial(len(outcomes), counts / counts.sum(), RESAMPLES)
     resampled = np.array([scores(draw) for draw in draws])
@@ -46,19 +48,8 @@ def f1_intervals(outcomes: Sequence[Outcome]) -> dict[str, tuple[float, float]]:
 
 def accuracy_by_count(outcomes: Sequence[Outcome], counts: Mapping[str, int]) -> list[Band]:
     """Accuracy by the true class's training count. A large corpus gets the paper's bands."""
-    largest = max(counts.values())
-    edges = (
-        [1, 50, 500, 5000]
-        if largest >= 5000
-        else [1, 5, 20, 100]
-        if largest >= 100
-        else [1, 3, 10, 30]
-    )
-    names = [
-        "0",
-        *(f"{a:,} to {b - 1:,}" for a, b in pairwise(edges)),
-        f"{edges[-1]:,}+",
-    ]
+    edges = next((own for own in _BANDS if own[-1] <= max(counts.values())), _BANDS[-1])
+    names = ["0", *(f"{a:,} to {b - 1:,}" for a, b in pairwise(edges)), f"{edges[-1]:,}+"]
     bands = np.searchsorted(edges, [counts.get(one.gold, 0) for one in outcomes], side="right")
     right = np.array([one.gold == one.guess for one in outcomes])
     return [
@@ -67,11 +58,10 @@ def accuracy_by_count(outcomes: Sequence[Outcome], counts: Mapping[str, int]) ->
 
 
 def ranked_curve(scores: Array, hits: Array) -> tuple[Array, Array]:
-    """How many reports score at least each distinct score, and how many of those are hits."""
-    order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    ends = ends[np.unique(np.linspace(0, len(ends) - 1, 400).astype(int))]
-    return ends + 1, np.cumsum(hits[order])[ends]
+    """The counts of `ranked_hits`, thinned to as many points as a chart can show."""
+    _, taken, found = ranked_hits(scores, hits)
+    shown = np.unique(np.linspace(0, len(taken) - 1, 400).astype(int))
+    return taken[shown], found[shown]
 
 
 def confusions(outcomes: Sequence[Outcome], top: int) -> list[tuple[str, str, int]]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from ..classifier.decisions import decision
+from ..classifier.task import Task
 from ..corpus.reports import Report
+from ..corpus.scores import f1_scores
 from ..errors import InputError
-from ..pipeline.bulk import classify_reports, in_this_process
-from ..pipeline.classifier import Classifier
-from ..pipeline.task import Task
-from .metrics import f1_scores
+from ..prediction.predictor import Predictor
 
 # A class with fewer training reports than this is rare.
 RARE = 20
@@ -22,24 +22,18 @@ class Outcome(NamedTuple):
     row: int
 
 
-def collect_outcomes(classifier: Classifier, reports: Iterable[Report]) -> dict[str, list[Outcome]]:
+def collect_outcomes(predictor: Predictor, reports: Iterable[Report]) -> dict[str, list[Outcome]]:
     """By task, over the reports that have its label. An unclassified report is a miss."""
-    outcomes: dict[str, list[Outcome]] = {task.name: [] for task in classifier.tasks}
+    outcomes: dict[str, list[Outcome]] = {task.name: [] for task in predictor.tasks}
     labelled = (report for report in reports if report.labels)
-    for report, result in classify_reports(in_this_process(classifier), labelled):
-        for task in classifier.tasks:
+    for report, decisions, _ in predictor.predict(labelled):
+        for task in predictor.tasks:
             if task.name in report.labels:
-                made = result.decisions.get(task.name, {})
-                outcomes[task.name].append(
-                    Outcome(
-                        task.standard(report.labels[task.name]),
-                        made.get("label") or None,
-                        made.get("confidence", 0.0),
-                        made.get("accepted", False),
-                        report.row,
-                    )
-                )
-    for task in classifier.tasks:
+                made = decisions.get(task.name) or decision("", 0.0)
+                gold, guess = task.standard(report.labels[task.name]), made["label"] or None
+                outcome = Outcome(gold, guess, made["confidence"], made["accepted"], report.row)
+                outcomes[task.name].append(outcome)
+    for task in predictor.tasks:
         task.check_labels([one.gold for one in outcomes[task.name]])
     if not any(outcomes.values()):
         raise InputError(f"No row has a label for {' or '.join(map(repr, outcomes))}.")

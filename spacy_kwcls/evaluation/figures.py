@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..pipeline.task import Task
+from ..classifier.task import Task
 from .analysis import accuracy_by_count, ranked_curve
 from .bigrams import TopPairs
 from .charts import Chart, Series, category_axis, count_axis, percent_axis
 from .evaluate import Outcome
 
 
-class Results(NamedTuple):
+class TaskResults(NamedTuple):
     """One model's, on one task."""
 
     task: Task
@@ -21,7 +21,7 @@ class Results(NamedTuple):
     pairs: TopPairs
 
 
-def count_chart(models: Sequence[Results]) -> Chart:
+def count_chart(models: Sequence[TaskResults]) -> Chart:
     counts = dict(zip(models[0].task.labels, models[0].task.counts, strict=True))
     bands = [accuracy_by_count(model.outcomes, counts) for model in models]
     return Chart(
@@ -38,7 +38,7 @@ def count_chart(models: Sequence[Results]) -> Chart:
     )
 
 
-def bigram_chart(models: Sequence[Results]) -> Chart:
+def bigram_chart(models: Sequence[TaskResults]) -> Chart:
     largest = max(max(model.task.counts) for model in models)
     chart = Chart(
         "Best bigram by training count",
@@ -56,7 +56,7 @@ def bigram_chart(models: Sequence[Results]) -> Chart:
     return chart
 
 
-def coverage_chart(models: Sequence[Results]) -> Chart:
+def coverage_chart(models: Sequence[TaskResults]) -> Chart:
     series = []
     for m, (_, outcomes, _) in enumerate(models):
         right = np.array([one.gold == one.guess for one in outcomes])
@@ -77,7 +77,7 @@ def coverage_chart(models: Sequence[Results]) -> Chart:
     )
 
 
-def recall_chart(models: Sequence[Results], positive: str) -> Chart:
+def recall_chart(models: Sequence[TaskResults], positive: str) -> Chart:
     series = []
     for m, (_, outcomes, _) in enumerate(models):
         truth = np.array([one.gold == positive for one in outcomes])
@@ -99,6 +99,4 @@ def recall_chart(models: Sequence[Results], positive: str) -> Chart:
 
 
 def _line(model: int, xs: np.ndarray, ys: np.ndarray) -> Series:
-    return Series(
-        "line", model, [(x, y, "") for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
-    )
+    return Series("line", model, [(x, y, "") for x, y in np.stack([xs, ys], axis=1).tolist()])

@@ -6,16 +6,18 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from ..classifier.decisions import Details
+from ..clauses.explaining import named_weights
 from ..corpus.reports import Report
 from ..errors import InputError
-from ..pipeline.classifier import Classifier
 from ..pipeline.clause_svm import ClauseClassifier
-from ..pipeline.textcat import KeywordTextCategorizer
+from ..pipeline.component import Classifier
+from ..prediction.predictor import Predictor
 from . import charts, figures
 from .analysis import confusions, f1_intervals
-from .bigrams import TopPairs, probe, shareable_pairs
+from .bigrams import TopPairs, ensembles_of, probe_all, shareable_pairs
 from .evaluate import RARE, Outcome, task_scores
-from .figures import Results
+from .figures import TaskResults
 
 Reports = Callable[[], Iterable[Report]]
 
@@ -27,7 +29,7 @@ _CONTEXT = 60
 
 class Model(NamedTuple):
     name: str
-    classifier: Classifier
+    predictor: Predictor
     outcomes: dict[str, list[Outcome]]
 
 
@@ -38,13 +40,13 @@ def render_report(models: Sequence[Model], table: str, reports: Reports, errors:
     sections = []
     for name in main.outcomes:
         results = [
-            Results(task, model.outcomes[name], own.get(name, []))
+            TaskResults(task, model.outcomes[name], own.get(name, []))
             for model, own in zip(models, pairs, strict=True)
-            for task in model.classifier.tasks
+            for task in model.predictor.tasks
             if task.name == name and name in model.outcomes
         ]
-        section = _section(main.classifier, results)
-        section["errors"] = _worked_errors(main.classifier, results[0], reports, errors)
+        section = _section(main.predictor.decider(name), results)
+        section["errors"] = _worked_errors(main.predictor, results[0], reports, errors)
         sections.append(section)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("spacy_kwcls.evaluation"),
@@ -59,40 +61,36 @@ def render_report(models: Sequence[Model], table: str, reports: Reports, errors:
     )
 
 
-def check_baseline(classifier: Classifier, baseline: Classifier) -> None:
-    names = [{task.name for task in one.tasks} for one in (classifier, baseline)]
-    if type(classifier) is not type(baseline) or not names[0] & names[1]:
+def check_baseline(model: Predictor, baseline: Predictor) -> None:
+    shared = {task.name for task in model.tasks} & {task.name for task in baseline.tasks}
+    if not shared or any(type(model.decider(t)) is not type(baseline.decider(t)) for t in shared):
         raise InputError("--baseline must be the same kind of model, and share a task with it.")
 
 
 def _bigrams(models: Sequence[Model], reports: Reports) -> list[dict[str, TopPairs]]:
-    ensembles = [
-        m.classifier.ensemble for m in models if isinstance(m.classifier, KeywordTextCategorizer)
-    ]
-    if not ensembles:
-        return [{} for _ in models]
     # The same pairs for both models, so that their best ones can be compared.
-    pairs = shareable_pairs(ensembles[0], reports())
+    pairs = shareable_pairs(ensembles_of(models[0].predictor), reports())
     return [
-        {task.name: own for task, own in zip(e.tasks, probe(e, pairs, TOP_PAIRS), strict=True)}
-        for e in ensembles
+        {task.name: top for task, top in probe_all(ensembles_of(model.predictor), pairs, TOP_PAIRS)}
+        for model in models
     ]
 
 
-def _section(classifier: Classifier, results: Sequence[Results]) -> dict[str, Any]:
+def _section(classifier: Classifier, results: Sequence[TaskResults]) -> dict[str, Any]:
     task, outcomes, _ = results[0]
     scores = [
         task_scores(r.task, r.outcomes) | {"intervals": f1_intervals(r.outcomes)} for r in results
     ]
     section = {"task": task, "scores": scores}
     if isinstance(classifier, ClauseClassifier):
-        terms = classifier.named_weights()
+        fitted = classifier.fitted
+        terms = named_weights(fitted.scorer.weights, fitted.reader.linker.names)
         return section | {
-            "charts": [figures.recall_chart(results, classifier.positive)],
-            "positive": classifier.positive,
+            "charts": [figures.recall_chart(results, fitted.positive)],
+            "positive": fitted.positive,
             "terms": {
-                classifier.positive: [term for term in terms[:TOP_TERMS] if term[1] > 0],
-                classifier.negative: [term for term in terms[::-1][:TOP_TERMS] if term[1] < 0],
+                fitted.positive: [term for term in terms[:TOP_TERMS] if term[1] > 0],
+                fitted.negative: [term for term in terms[::-1][:TOP_TERMS] if term[1] < 0],
             },
         }
     drawn = (figures.count_chart, figures.bigram_chart, figures.coverage_chart)
@@ -103,30 +101,28 @@ def _section(classifier: Classifier, results: Sequence[Results]) -> dict[str, An
     }
 
 
-def _class_rows(results: Results, scores: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+def _class_rows(results: TaskResults, scores: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Weakest first. Classes that the table lacks have no score, and come last."""
     task, _, pairs = results
     trained = set(task.labels[: task.trained])
-    rows = []
-    for label in sorted(trained | scores[0].keys()):
-        index = task.index(label)
-        rows.append(
-            {
-                "label": label,
-                "count": task.counts[index] if index >= 0 else 0,
-                "scores": scores[0].get(label, {"support": 0}),
-                "f1": [own.get(label, {}).get("f") for own in scores],
-                "keywords": task.phrases[index] if index >= 0 else [],
-                "pairs": pairs[index] if index >= 0 else [],
-            }
-        )
+    rows: list[dict[str, Any]] = [
+        {
+            "label": label,
+            "scores": scores[0].get(label, {"support": 0}),
+            "f1": [own.get(label, {}).get("f") for own in scores],
+            "count": task.counts[i] if (i := task.index(label)) >= 0 else 0,
+            "keywords": task.phrases[i] if i >= 0 else [],
+            "pairs": pairs[i] if i >= 0 else [],
+        }
+        for label in sorted(trained | scores[0].keys())
+    ]
     return sorted(
         rows, key=lambda r: (not r["scores"]["support"], r["f1"][0] or 0, -r["scores"]["support"])
     )
 
 
 def _worked_errors(
-    classifier: Classifier, results: Results, reports: Reports, count: int
+    predictor: Predictor, results: TaskResults, reports: Reports, count: int
 ) -> list[dict[str, Any]]:
     """The most confident errors, each with its evidence in context."""
     wrong = [one for one in results.outcomes if one.guess and one.guess != one.gold]
@@ -137,7 +133,7 @@ def _worked_errors(
     errors = []
     for row, outcome in chosen.items():
         text = found[row].text
-        (decisions,) = classifier.classify([text], evidence=True)
+        (decisions,) = predictor.decide_texts([text], Details(evidence=True))
         excerpt = _excerpt(text, decisions[results.task.name]["evidence"])
         errors.append({"id": found[row].id, "outcome": outcome, "excerpt": excerpt})
     return errors

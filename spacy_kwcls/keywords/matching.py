@@ -4,7 +4,6 @@ A phrase's share is the greatest IDF-weighted share of its stems that lie within
 of each other, in any order. A full match has a share of 1.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -12,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..compiled import kernel
-from ..terms.names import base_form
+from ..text.stems import stem
 from ..text.vocabulary import Vocabulary, WordBatch
 
 Array = np.ndarray
@@ -22,12 +21,6 @@ FEATURES = ("share", "mass", "full", "rarity", "precision", "absence")
 
 _FULL = 0.9999
 _LINK_WORDS = frozenset(["of", "the", "and", "with", "in", "or", "to", "a", "an", "type", "s"])
-_SUFFIX = re.compile(r"(?<=\w{4})(ial|eal|al|ar|ic|ium|um|ous|us|ia|a|ary|y|e|is|ing|ive|ed|ion)$")
-
-
-def stem(word: str) -> str:
-    """The same for "rectum" and "rectal", and for "duct" and "ductal"."""
-    return _SUFFIX.sub("", base_form(word))
 
 
 @dataclass

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..corpus.header import column_key
-from ..corpus.labels import icdo_code, label_key
-from ..corpus.predictions import as_typed
-from ..corpus.tables import read_table
+from ..corpus.labels import label_key
 from ..errors import InputError
+from ..icdo.codes import icdo_code
+from ..io.header import column_key
+from ..io.tables import read_table
+from ..io.writers import as_typed
 from ..terms.linking import link_names
 from ..terms.names import FILLER
 from ..terms.records import concept_identifier
@@ -45,6 +46,7 @@ def choose_keywords(
     own: Keywords,
     terminology: Terminology | None,
     by_npmi: Callable[[], Mapping[int, list[str]]],
+    mend_spelling: bool = False,
 ) -> list[list[Keyword]]:
     """Each class's keywords, from the first source that knows the class."""
     if source == "none":
@@ -52,7 +54,9 @@ def choose_keywords(
     chosen = dict(own)
     _say(task, "your file", list(own), name_them=False)
     if terminology and source != "npmi":
-        named = terminology_keywords(terminology, [x for x in labels if x not in chosen])
+        named = terminology_keywords(
+            terminology, [x for x in labels if x not in chosen], mend_spelling
+        )
         _say(task, "the terminology", list(named), name_them=False)
         chosen |= named
     if rest := [label for label in labels if label not in chosen]:
@@ -64,10 +68,12 @@ def choose_keywords(
     return [chosen[label] for label in labels]
 
 
-def terminology_keywords(terminology: Terminology, labels: Sequence[str]) -> Keywords:
+def terminology_keywords(
+    terminology: Terminology, labels: Sequence[str], mend_spelling: bool = False
+) -> Keywords:
     """The names of each label that is an ICD-O code, a CUI or itself the name of a concept."""
     named = [label for label in labels if not (icdo_code(label) or concept_identifier(label))]
-    concepts = dict(zip(named, link_names(terminology, named), strict=True))
+    concepts = dict(zip(named, link_names(terminology, named, mend_spelling), strict=True))
     keywords = {}
     for label in labels:
         if concept := concepts.get(label):
@@ -123,7 +129,7 @@ def _distinct(keywords: Iterable[Keyword]) -> list[Keyword]:
 
 
 def _say(task: str, origin: str, labels: list[str], *, name_them: bool) -> None:
-    """Classes that fall short are named in a warning, which `spacy train` shows too."""
+    """Classes that fall short are named in a warning."""
     message = f"{task}: keywords from {origin} for {len(labels)} of the classes"
     if labels and name_them:
         logger.warning("%s: %s%s", message, ", ".join(labels[:50]), ", ..." * (len(labels) > 50))

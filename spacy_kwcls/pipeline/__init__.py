@@ -1,1 +1,1 @@
-"""The spaCy components, corpus reader and training hooks."""
+"""The spaCy components and tokenizer."""

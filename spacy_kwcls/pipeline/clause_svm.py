@@ -1,116 +1,72 @@
 """`kw_clause_svm`: marks the clauses of a report that reveal cancer."""
 
-import json
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import numpy as np
-import safetensors.numpy
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
-from spacy.util import minibatch
 
-from ..clauses.assertion import NOT_FOUND, UNCERTAIN, Asserter, radiology_cues
-from ..clauses.explaining import named_weights, unit_credit
-from ..clauses.mentions import MentionModel, entity_mentions, link_to_umls
-from ..clauses.reading import Clause, ClauseReader, Mention
-from ..clauses.svm import Rows, Scorer, fit_scorer
-from ..clauses.training import Settings, choose_positive, read_captions
-from ..corpus.splits import units_of
+from ..classifier.decisions import Decisions, Details
+from ..classifier.preparation import count_task, saveable_words
+from ..clauses.model import ClauseModel
+from ..clauses.training import ClauseSettings, choose_positive, read_captions
+from ..corpus.examples import training_reports, training_seed
 from ..corpus.store import Texts, tasks_of
 from ..errors import InputError
-from ..evaluation.metrics import f1_scores
-from ..extras import has_extra, require_extra
-from ..outputs import Files
-from ..terms.concepts import Concept, concept_names
+from ..io.outputs import Files
+from ..reading.assertion import NOT_FOUND, UNCERTAIN, Asserter, radiology_cues
+from ..reading.entities import MentionModel, entity_mentions
+from ..reading.reader import Clause, ClauseReader
+from ..terms.concepts import concept_names
 from ..terms.linking import Linker
-from ..terms.names import base_form
 from ..terms.terminology import Terminology
 from ..text.docs import is_stand_in, text_of
+from ..text.stems import base_form
 from ..text.words import split_words
-from .classifier import MAX_SPANS, Classifier, Decision, char_span, decision, evidence_span
-from .corpora import training_reports, training_seed
-from .preparation import count_task, saveable_words
-from .saved import as_json
-from .task import Task
+from .component import Classifier, char_span
 
-logger = logging.getLogger(__name__)
-
-_MENTIONS = "mention_model/"
-
-for _name, _default in [
-    ("score", None),
-    ("negex", False),
-    ("uncertain", False),
-    ("assertion", None),
-    ("cue", None),
-]:
-    Span.set_extension(_name, default=_default, force=True)
+for _name in ("score", "assertion", "cue", "negex", "uncertain"):
+    Span.set_extension(
+        _name, default=False if _name in ("negex", "uncertain") else None, force=True
+    )
 
 
 class ClauseClassifier(Classifier):
+    """Clause mode. `registry.make_clause_svm` has its settings and an example."""
+
     format_name = "kw_clause_svm"
     ranks_classes = False
-    extra_fields: ClassVar = {"clauses": {"start": int, "end": int, "text": str, "score": float}}
 
-    reader: ClauseReader
-    scorer: Scorer
+    fitted: ClauseModel
 
-    def __init__(self, name: str, settings: Settings) -> None:
-        self.name = name
-        self.settings = settings
+    def __init__(self, name: str, settings: ClauseSettings) -> None:
+        self.name, self.settings = name, settings
         self.tasks, self.text_columns = [], ["text"]
-        self.positive = self.negative = ""
-        self.cross_validated: dict[str, Any] = {}
-        self.mention_model: MentionModel | None = None
-        self.umls_linker = False
 
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(label for task in self.tasks for label in task.labels)
 
-    def __call__(self, doc: Doc) -> Doc:
-        text = text_of(doc)
-        clauses = self.read(text, entity_mentions(doc))
-        scores = list(map(self._probability, clauses))
+    def __call__(self, doc: Doc, details: Details | None = None) -> Doc:
+        if not self.tasks:
+            raise ValueError("The component is not trained: call nlp.initialize() first.")
+        text, model = text_of(doc), self.fitted
+        clauses = model.read(text, entity_mentions(doc))
+        scores = list(map(model.probability, clauses))
         best = max(scores, default=0.0)
-        doc.cats.update({self.positive: best, self.negative: 1 - best})
-        self.annotate(doc, {self.tasks[0].name: self._decide(text, clauses, scores, self.evidence)})
+        doc.cats.update({model.positive: best, model.negative: 1 - best})
+        self.annotate(doc, model.decide(text, clauses, scores, details or self.details_for_docs()))
         if not is_stand_in(doc):
             self._set_spans(doc, text, clauses, scores)
         return doc
 
-    def classify(
-        self, texts: Sequence[str], *, top: int = 0, evidence: bool = False
-    ) -> list[dict[str, Decision]]:
-        results = []
-        for text, clauses in zip(texts, self._read_all(texts), strict=True):
-            scores = list(map(self._probability, clauses))
-            flagged = [
-                {"start": start, "end": end, "text": text[start:end], "score": score}
-                for (start, end, *_), score in zip(clauses, scores, strict=True)
-                if score >= self.scorer.threshold
-            ]
-            made = self._decide(text, clauses, scores, evidence) | {"clauses": flagged}
-            results.append({self.tasks[0].name: made})
-        return results
-
-    def named_weights(self) -> list[tuple[str, float]]:
-        """Each term, spelt out, with what it adds to the log odds; the heaviest first."""
-        return named_weights(self.scorer.weights, self.reader.linker.names)
-
-    def read(self, text: str, mentions: Sequence[Mention] = ()) -> list[Clause]:
-        if not self.tasks:
-            raise ValueError("The component is not trained: call nlp.initialize() first.")
-        if self.mention_model:
-            mentions = [*mentions, *self.mention_model(text)]
-        if self.umls_linker:
-            own = (Mention(u.start, u.end) for u in self.reader.linker.units(text) if u.concept)
-            mentions = link_to_umls(text, mentions or list(own))
-        return self.reader(text, mentions)
+    def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
+        return [
+            self.fitted.decide(text, clauses, list(map(self.fitted.probability, clauses)), details)
+            for text, clauses in zip(texts, self.fitted.read_all(texts), strict=True)
+        ]
 
     def initialize(
         self,
@@ -121,11 +77,19 @@ class ClauseClassifier(Classifier):
         captions: Path | None = None,
         caption_query: str | None = None,
         positive: str | int | None = None,
-        mend_spelling: bool | None = None,
+        mend_spelling: bool | None = False,
         mention_model: str | None = None,
         umls_linker: bool = False,
     ) -> None:
-        """Fits the whole model, so spaCy's training steps have nothing left to do."""
+        """Fit the whole model, so that spaCy's training steps have nothing left to do.
+
+        terms: A folder from `kwcls terms`.
+        captions, caption_query: A table of figure captions, and words that those to keep must hold.
+        positive: The class that means cancer, if its name does not say so.
+        mend_spelling: Whether scispaCy mends misspelt names. The pipeline then needs it to load.
+        mention_model: A spaCy pipeline, by name or folder, whose entities are mentions too.
+        umls_linker: Whether scispaCy's prebuilt linker gives mentions their UMLS identifiers.
+        """
         reports = training_reports(get_examples, nlp)
         name, *others = tasks_of(reports, (), "The training data")
         if others:
@@ -135,137 +99,41 @@ class ClauseClassifier(Classifier):
         task = count_task(name, reports)
         index = choose_positive(task.labels, None if positive is None else str(positive))
         caption_texts = read_captions(Path(captions), caption_query) if captions else []
-        texts = Texts(reports)
-        allowed = set(saveable_words(texts, [report.group for report in reports]))
+        allowed = set(saveable_words(Texts(reports), [report.group for report in reports]))
         allowed.update(word for text in caption_texts for word in split_words(text))
         forms = set(map(base_form, allowed))
         names = concept_names(
             Terminology(Path(terms)) if terms else None, lambda key: forms.issuperset(key.split())
         )
-        linker = Linker(
-            names, mend_spelling=has_extra("umls") if mend_spelling is None else mend_spelling
+        linker = Linker(names, mend_spelling=bool(mend_spelling))
+        reader = ClauseReader(linker, Asserter(radiology_cues()))
+        mentions = MentionModel.load(mention_model) if mention_model else None
+        self.fitted = ClauseModel(
+            self.settings, task, task.labels[index], reader, mentions, umls_linker
         )
-        self.reader = ClauseReader(linker, Asserter(radiology_cues()))
+        self.fitted.fit(reports, caption_texts, allowed | linker.words, training_seed(nlp))
         self.tasks, self.text_columns = [task], list(reports[0].text_columns)
-        self.positive, self.negative = task.labels[index], task.labels[1 - index]
-        self.mention_model = MentionModel.load(mention_model) if mention_model else None
-        self.umls_linker = umls_linker
-
-        settings, allowed = self.settings, allowed | linker.words
-        term_lists, rulings = [], []
-        for clauses in self._read_all(texts):
-            term_lists.append(settings.terms(clauses, allowed))
-            rulings.append(settings.ruling(clauses))
-        if not any(term_lists):
-            raise InputError(
-                "No word is above the privacy floor, so there is nothing to learn from."
-            )
-        gold = [task.standard(report.labels[name]) for report in reports]
-        self.scorer, flags = fit_scorer(
-            settings.recipe(list(self._read_all(caption_texts)), training_seed(nlp)),
-            Rows(term_lists, np.array(gold) == self.positive),
-            np.array(rulings),
-            units_of(reports),
-            settings.recall_target,
-        )
-        self.cross_validated = f1_scores(
-            gold, [self.positive if f else self.negative for f in flags]
-        )
-        found = self.cross_validated["classes"][self.positive]
-        logger.log(
-            logging.INFO if found["r"] >= settings.recall_target else logging.WARNING,
-            "At threshold %.2f, cross-validation gives recall %.2f (target %.2f), precision %.2f.",
-            *(self.scorer.threshold, found["r"], settings.recall_target, found["p"]),
-        )
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
         """With no dev set, the scores of cross-validation."""
         if examples := list(examples):
             return super().score(examples)
-        return {f"cats_{kind}_f": self.cross_validated[f"{kind}_f1"] for kind in ("micro", "macro")}
+        scores = self.fitted.cross_validated
+        return {f"cats_{kind}_f": scores[f"{kind}_f1"] for kind in ("micro", "macro")}
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
-        if not self.tasks:
-            return {}, {}
-        weights = np.array(list(self.scorer.weights.values()))
-        files = {
-            "tasks/0.json": as_json(self.tasks[0].to_json()),
-            "concepts.json": as_json(self.reader.linker.names),
-            "cues.json": as_json(self.reader.asserter.cues),
-            "terms.json": as_json(list(self.scorer.weights)),
-            "svm.safetensors": safetensors.numpy.save({"weights": weights}),
-        }
-        if self.mention_model:
-            files |= {_MENTIONS + name: data for name, data in self.mention_model.files.items()}
-        header = {
-            "text_columns": self.text_columns,
-            "positive": self.positive,
-            "negative": self.negative,
-            "bias": self.scorer.bias,
-            "threshold": self.scorer.threshold,
-            "cross_validated": self.cross_validated,
-            "mend_spelling": self.reader.linker.speller is not None,
-            "umls_linker": self.umls_linker,
-        }
-        return header, files
+        header, files = self.fitted.to_files() if self.tasks else ({}, {})
+        return {"text_columns": self.text_columns} | header, files
 
     def from_files(self, header: Mapping[str, Any], files: Files) -> None:
-        if not files:
-            return
-        if header["umls_linker"]:
-            require_extra("umls", "scispaCy's UMLS linker")
-        names = {key: Concept(*entry) for key, entry in json.loads(files["concepts.json"]).items()}
-        linker = Linker(names, mend_spelling=header["mend_spelling"])
-        self.reader = ClauseReader(linker, Asserter(json.loads(files["cues.json"])))
-        weights = safetensors.numpy.load(files["svm.safetensors"])["weights"].tolist()
-        by_term = dict(zip(json.loads(files["terms.json"]), weights, strict=True))
-        self.scorer = Scorer(by_term, header["bias"], header["threshold"])
-        self.tasks = [Task.from_json(json.loads(files["tasks/0.json"]))]
-        self.text_columns = header["text_columns"]
-        self.positive, self.negative = header["positive"], header["negative"]
-        self.cross_validated = header["cross_validated"]
-        self.umls_linker = header["umls_linker"]
-        own = {
-            n.removeprefix(_MENTIONS): data for n, data in files.items() if n.startswith(_MENTIONS)
-        }
-        self.mention_model = MentionModel(own) if own else None
-
-    def _read_all(self, texts: Iterable[str]) -> Iterator[list[Clause]]:
-        for batch in minibatch(texts, 256):
-            self.reader.linker.look_ahead(batch)
-            yield from map(self.read, batch)
-
-    def _probability(self, clause: Clause) -> float:
-        return self.scorer.probability(
-            self.settings.terms([clause]), self.settings.ruling([clause])
-        )
-
-    def _label(self, probability: float) -> str:
-        return self.positive if probability >= self.scorer.threshold else self.negative
-
-    def _decide(
-        self, text: str, clauses: list[Clause], scores: list[float], evidence: bool
-    ) -> Decision:
-        best = max(scores, default=0.0)
-        flagged = best >= self.scorer.threshold
-        made = decision(self._label(best), best if flagged else 1 - best)
-        if evidence:
-            deciding = [
-                c
-                for c, s in zip(clauses, scores, strict=True)
-                if s >= min(best, self.scorer.threshold)
-            ]
-            credit = unit_credit(deciding, self.settings, self.scorer, flagged)
-            total = sum(weight for weight, _ in credit)
-            made["evidence"] = [
-                evidence_span(text, u.start, u.end, w / total) for w, u in credit[:MAX_SPANS]
-            ]
-        return made
+        if files:
+            self.fitted = ClauseModel.from_files(self.settings, header, files)
+            self.tasks, self.text_columns = [self.fitted.task], header["text_columns"]
 
     def _set_spans(self, doc: Doc, text: str, clauses: list[Clause], scores: list[float]) -> None:
         clause_spans, concept_spans = [], []
         for clause, score in zip(clauses, scores, strict=True):
-            span = char_span(doc, clause.start, clause.end, self._label(score))
+            span = char_span(doc, clause.start, clause.end, self.fitted.label(score))
             span._.score = score
             clause_spans.append(span)
             for unit, (status, cue) in zip(clause.units, clause.assertions, strict=True):

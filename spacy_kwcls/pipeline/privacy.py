@@ -1,7 +1,8 @@
 """Keeps the words that a pipeline has read out of its saved string store.
 
 spaCy saves every token that it has ever seen, patients' names included. It writes the store after
-all components and has no hook there, so the pipeline's own two saving methods are wrapped.
+all components, and has no public hook there, so the pipeline's own two saving methods are wrapped.
+`tests/pipeline/test_spacy_behaviour.py` fails once spaCy no longer needs this.
 """
 
 from collections.abc import Iterable

@@ -8,11 +8,11 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..corpus.docbins import gold_labels
-from ..corpus.reports import cat_name, for_tasks
+from ..classifier.task import Task
+from ..corpus.examples import labels_of
+from ..corpus.reports import cat_name
+from ..corpus.scores import f1_scores
 from ..errors import InputError
-from ..evaluation.metrics import f1_scores
-from .task import Task
 
 
 def score_tasks(
@@ -20,7 +20,7 @@ def score_tasks(
 ) -> dict[str, Any]:
     """Means over the tasks. `cats_likelihood` is `exp(-loss)`, since spaCy maximises scores."""
     names = [task.name for task in tasks]
-    pairs = [(eg.predicted, for_tasks(gold_labels(eg.reference), names)) for eg in examples]
+    pairs = [(eg.predicted, labels_of(eg, names)) for eg in examples]
     results, losses, per_class = [], [], {}
     for task in tasks:
         known = [(doc, task.standard(gold[task.name])) for doc, gold in pairs if task.name in gold]

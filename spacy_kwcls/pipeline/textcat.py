@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import spacy
@@ -10,59 +10,49 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import minibatch
+from spacy.util import load_config, minibatch, registry
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
+from ..classifier.calibration import calibrate_ensemble
+from ..classifier.confidence import Acceptance, check_target
+from ..classifier.deciding import Decided, decide
+from ..classifier.decisions import Decisions, Details
+from ..classifier.ensemble import Ensemble
+from ..classifier.preparation import prepare
+from ..classifier.step import KeywordStep
+from ..classifier.task import Task
 from ..compiled import working_ahead
-from ..corpus.docbins import gold_labels
-from ..corpus.reports import cat_name, for_tasks
-from ..corpus.store import StoredReport, Texts
+from ..corpus.examples import labels_of, reports_of, training_reports, training_seed
+from ..corpus.reports import cat_name
+from ..corpus.store import Texts
 from ..errors import InputError
-from ..evaluation.acceptance import Acceptance
-from ..models.shim import NetworkShim
-from ..outputs import Files
+from ..io.outputs import Files
+from ..networks.shim import NetworkShim
+from ..presets import presets
 from ..text.docs import is_stand_in, text_of
 from ..text.vocabulary import Vocabulary, WordBatch
-from .calibration import check_target, fit_combiners, fit_thresholds
-from .classifier import Classifier, Decision, decision
-from .corpora import training_reports, training_seed
-from .ensemble import Ensemble, Prediction
-from .evidence import find_evidence
-from .preparation import prepare
-from .step import KeywordStep
-from .task import Task
-
-
-class Batch(NamedTuple):
-    predictions: list[Prediction]
-    """By task."""
-    decisions: list[dict[str, Decision]]
-    """By text."""
+from .component import Classifier
 
 
 class KeywordTextCategorizer(Classifier, TrainablePipe):
+    """The report classifier. `registry.make_kw_textcat` has its settings and an example."""
+
     format_name = "kw_textcat"
 
     def __init__(
-        self,
-        vocab: Vocab,
-        model: Model,
-        name: str,
-        *,
-        step: KeywordStep,
-        target_accuracy: float | None,
+        self, vocab: Vocab, model: Model, name: str, step: KeywordStep, target: float | None
     ) -> None:
         if not (model.shims and isinstance(model.shims[0], NetworkShim)):
             raise InputError("kw_textcat's model must be one of spacy_kwcls's architectures.")
-        check_target(target_accuracy)
+        check_target(target)
         self.vocab = vocab
         self.model = model
         self.name = name
         self.cfg: dict[str, Any] = {}
         self.shim: NetworkShim = model.shims[0]
         self.step = step
-        self.target_accuracy = target_accuracy
+        self.target_accuracy = target
         self.text_columns = ["text"]
         self.needs_calibration = False
         self._use(Ensemble(self.shim))
@@ -72,12 +62,13 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         """The keys of `Doc.cats`."""
         return tuple(self._cats)
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+    def pipe(
+        self, stream: Iterable[Doc], *, batch_size: int = 128, details: Details | None = None
+    ) -> Iterator[Doc]:
         """Classifies a batch on another core while spaCy tokenises the next."""
-        jobs = ((docs, self._encode(docs)) for docs in minibatch(stream, batch_size))
         outcomes = working_ahead(
-            lambda job: self._predict(job[1], self.evidence),
-            jobs,
+            lambda job: decide(self.ensemble, job[1], details or self.details_for_docs()),
+            ((docs, self._encode(docs)) for docs in minibatch(stream, batch_size)),
             # The zone could end, and free the next batch's words, before that batch is asked for.
             may_draw=lambda: not self.vocab.in_memory_zone,  # type: ignore[attr-defined]
         )
@@ -89,11 +80,11 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
             else:
                 yield from docs
 
-    def predict(self, docs: Iterable[Doc]) -> Batch:
-        return self._predict(self._encode(docs), self.evidence)
+    def predict(self, docs: Iterable[Doc]) -> Decided:
+        return decide(self.ensemble, self._encode(docs), self.details_for_docs())
 
-    def set_annotations(self, docs: Iterable[Doc], scores: Batch) -> None:
-        rows = np.concatenate([own.probabilities for own in scores.predictions], axis=1)
+    def set_annotations(self, docs: Iterable[Doc], scores: Decided) -> None:
+        rows = np.concatenate(scores.probabilities, axis=1)
         for doc, row, decisions in zip(docs, rows, scores.decisions, strict=True):
             if is_stand_in(doc):
                 # spaCy holds the whole dev set, and `cats` take 15 times the memory.
@@ -107,20 +98,8 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
             return float(doc.user_data[self.name][self._cats[cat]])
         return super().probability(doc, cat)
 
-    def classify(
-        self, texts: Sequence[str], *, top: int = 0, evidence: bool = False
-    ) -> list[dict[str, Decision]]:
-        predictions, decisions = self._predict(self.ensemble.encode(texts), evidence)
-        for task, (probabilities, _, signals) in zip(self.tasks, predictions, strict=True):
-            for by_task, relevant in zip(decisions, task.acceptance.relevant(signals), strict=True):
-                by_task[task.name]["relevant"] = bool(relevant)
-            if top:
-                ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, :top].tolist()
-                for by_task, row, ranked in zip(decisions, probabilities, ranks, strict=True):
-                    by_task[task.name]["top"] = [
-                        {"label": task.labels[i], "probability": float(row[i])} for i in ranked
-                    ]
-        return decisions
+    def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
+        return decide(self.ensemble, self.ensemble.encode(texts), details).decisions
 
     def initialize(
         self,
@@ -130,17 +109,32 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         keywords: str = "auto",
         terms: Path | None = None,
         npmi_top: int = 10,
-        ngrams: bool = False,
-        matching: bool = False,
+        ngrams: bool = True,
+        matching: bool = True,
         all_codes: bool = False,
         start_from: Path | None = None,
+        mend_spelling: bool = False,
     ) -> None:
+        """Find the classes, keywords and words of the whole training set, and build the network.
+
+        keywords: "cui" (from `terms`), "npmi" (from the reports), "none", or a table of your own.
+            "auto" is "cui" with a terminology, and else "npmi".
+        terms: A folder from `kwcls terms`.
+        npmi_top: How many keywords a class takes from the reports.
+        ngrams, matching: Whether an n-gram SVM, and keyword matches, are joined to the network.
+        all_codes: Whether codes of the terminology that have no training report are classes too.
+        start_from: A saved pipeline whose weights training goes on from.
+        mend_spelling: Whether scispaCy may mend a label that is a misspelt name of a concept.
+        """
         if all_codes and not (terms and matching and keywords not in ("npmi", "none")):
             raise InputError("--all-codes needs --terms, their keywords, and the default preset.")
         reports = training_reports(get_examples, nlp)
-        earlier = _saved_component(start_from) if start_from else None
+        saved_pipes = spacy.load(start_from).components if start_from else []
+        earlier: Any = next((p for _, p in saved_pipes if isinstance(p, type(self))), None)
+        if start_from and not earlier:
+            raise InputError(f"{start_from} has no kw_textcat component to go on from.")
         tasks, words = prepare(
-            reports, keywords=keywords, terms=terms, npmi_top=npmi_top, all_codes=all_codes
+            reports, keywords, terms, npmi_top, all_codes=all_codes, mend_spelling=mend_spelling
         )
         saved = {}
         if earlier:
@@ -172,7 +166,7 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         examples = list(examples)
         if examples:
             texts = [text_of(example.predicted) for example in examples]
-            gold = np.array([self._classes(example.reference) for example in examples])
+            gold = np.array(list(map(self._classes, examples)))
             losses[self.name] += self.step.add_reports(self.ensemble, texts, gold, drop)
         if sgd:
             self.finish_update(sgd)
@@ -186,13 +180,16 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         for task in self.tasks:
             task.weights, task.acceptance = {}, Acceptance()
 
-    def calibrate(self, reports: Sequence[StoredReport]) -> None:
-        """Fit the combining weights and thresholds on reports that training has not seen."""
+    def calibrate(self, examples: Iterable[Example]) -> None:
+        """Fit the joining weights and thresholds, on examples that training has not seen."""
         self.needs_calibration = False
-        joins = reports and (self.ensemble.ngrams or self.ensemble.matcher)
-        weights_by_fold = fit_combiners(self.ensemble, reports) if joins else None
-        if reports and self.target_accuracy:
-            fit_thresholds(self.ensemble, reports, self.target_accuracy, weights_by_fold)
+        if reports := reports_of(examples):
+            calibrate_ensemble(self.ensemble, reports, self.target_accuracy)
+
+    def create_optimizer(self) -> Optimizer:
+        """That of the `default` preset, at its starting rate."""
+        settings = load_config(presets()["default"])["training"]["optimizer"]
+        return registry.resolve({"optimizer": settings})["optimizer"]
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
         return {"text_columns": self.text_columns}, self.ensemble.to_files()
@@ -214,29 +211,8 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
     def _encode(self, docs: Iterable[Doc]) -> WordBatch:
         return self.ensemble.encode(list(map(text_of, docs)))
 
-    def _predict(self, batch: WordBatch, evidence: bool) -> Batch:
-        readings = self.ensemble.read(batch)
-        predictions = self.ensemble.predict(readings)
-        decisions = self._decide(predictions)
-        if evidence:
-            found = find_evidence(self.ensemble, readings, predictions)
-            for task, by_text in zip(self.tasks, found, strict=True):
-                for by_task, spans in zip(decisions, by_text, strict=True):
-                    by_task[task.name]["evidence"] = spans
-        return Batch(predictions, decisions)
-
-    def _decide(self, predictions: list[Prediction]) -> list[dict[str, Decision]]:
-        decisions: list[dict[str, Decision]] = [{} for _ in predictions[0].best]
-        for task, (_, best, signals) in zip(self.tasks, predictions, strict=True):
-            confidence = np.where(best >= 0, task.acceptance.confidence(signals), 0)
-            accepted = task.acceptance.accepts(signals, confidence)
-            results = zip(best.tolist(), confidence.tolist(), accepted.tolist(), strict=True)
-            for by_task, (index, sure, taken) in zip(decisions, results, strict=True):
-                by_task[task.name] = decision(task.labels[index] if index >= 0 else "", sure, taken)
-        return decisions
-
-    def _classes(self, reference: Doc) -> list[int]:
-        labels = for_tasks(gold_labels(reference), [task.name for task in self.tasks])
+    def _classes(self, example: Example) -> list[int]:
+        labels = labels_of(example, [task.name for task in self.tasks])
         classes = [task.index(labels.get(task.name)) for task in self.tasks]
         learnable = [0 <= i < task.trained for i, task in zip(classes, self.tasks, strict=True)]
         if sum(learnable) < len(labels):
@@ -245,10 +221,3 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
                 "pipeline, name it in --paths.start_from instead of sourcing its component."
             )
         return classes
-
-
-def _saved_component(folder: Path) -> KeywordTextCategorizer:
-    for _, pipe in spacy.load(folder).components:
-        if isinstance(pipe, KeywordTextCategorizer):
-            return pipe
-    raise InputError(f"{folder} has no kw_textcat component to go on from.")

@@ -28,6 +28,8 @@ _BLANK = ord(" ")
 class WordTokenizer(Tokenizer):
     """Splits at spaces, and between letters or digits and anything else."""
 
+    needs_doc = False
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # Rows of (key ^ id, id), so that a row half-written by another thread reads as a miss.

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..extras import has_extra
+from ..text.stems import base_form
 from ..text.words import locate_words, spell
 from .concepts import OTHER, Concept, terminology_names
-from .names import PLAIN, base_form, name_key
+from .names import PLAIN, name_key
 from .records import MALIGNANT, NEOPLASM
 from .spelling import MIN_LENGTH, Speller
 from .terminology import Terminology
@@ -49,8 +49,8 @@ class Linker:
             self.speller.mend(list(map(base_form, words)))
 
     def units(self, text: str) -> list[Unit]:
-        spans = locate_words(text)[1].tolist()
-        spans = [(a, b) for a, b in spans if text[a - 1 : b].lower() not in ("'s", "\u2019s")]
+        found = locate_words(text)[1].tolist()
+        spans = [(a, b) for a, b in found if text[a - 1 : b].lower() not in ("'s", "\u2019s")]
         words = [spell(text[start:end]) for start, end in spans]
         forms = self._mend([base_form(word) for word in words])
         units, first = [], 0
@@ -59,17 +59,13 @@ class Linker:
             if concept and concept.kind in (OTHER, NEOPLASM):
                 # UMLS has "metastatic lesion of liver" but does not say what it is.
                 inner = (self.names.get(form) for form in forms[first : last + 1])
-                if any(found and found.kind == MALIGNANT for found in inner):
+                if any(one and one.kind == MALIGNANT for one in inner):
                     concept = concept._replace(kind=MALIGNANT)
             if concept and concept.kind == PLAIN:
-                units += [
-                    Unit(spans[i][0], spans[i][1], (words[i],), None)
-                    for i in range(first, last + 1)
-                ]
+                units += [Unit(*spans[i], (words[i],), None) for i in range(first, last + 1)]
             else:
-                units.append(
-                    Unit(spans[first][0], spans[last][1], tuple(words[first : last + 1]), concept)
-                )
+                own = tuple(words[first : last + 1])
+                units.append(Unit(spans[first][0], spans[last][1], own, concept))
             first = last + 1
         return units
 
@@ -97,9 +93,11 @@ class Linker:
         return [mended.get(form, form) for form in forms] if mended else forms
 
 
-def link_names(terminology: Terminology, names: Sequence[str]) -> list[Concept | None]:
+def link_names(
+    terminology: Terminology, names: Sequence[str], mend_spelling: bool
+) -> list[Concept | None]:
     """The concept, if any, that each whole name stands for."""
     if not names:
         return []
     known = terminology_names(terminology, set(map(name_key, names)).__contains__)
-    return list(map(Linker(known, mend_spelling=has_extra("umls")).link, names))
+    return list(map(Linker(known, mend_spelling=mend_spelling).link, names))

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
-from ..corpus.tables import read_table
+from ..io.tables import read_table
+from ..text.stems import base_form
 from ..text.words import split_words
 
 LOCAL = "KWCLS:"
@@ -15,27 +15,6 @@ PLAIN = "plain"
 FILLER = re.compile(r",? ?(\bNOS\b|\bnot otherwise specified\b|\[obs\])", re.IGNORECASE)
 
 _POSSESSIVE = re.compile(r"['\u2019]s\b", re.IGNORECASE)
-_BRITISH = re.compile(r"(?<=tumo)u(?=r)|(?<=[a-z])a(?=e[mc])|^o(?=e[ds])")
-_ENDINGS = [
-    ("stases", "stasis"),
-    ("oses", "osis"),
-    ("omata", "oma"),
-    ("secondaries", "secondaries"),
-    ("ies", "y"),
-    ("sses", "ss"),
-    *((same, same) for same in ("ss", "us", "is")),
-    ("s", ""),
-]
-
-
-@lru_cache(maxsize=100_000)
-def base_form(word: str) -> str:
-    """A word in the singular and in American spelling."""
-    word = _BRITISH.sub("", word)
-    for plural, singular in _ENDINGS:
-        if word.endswith(plural) and len(word) > 4:
-            return word.removesuffix(plural) + singular
-    return word
 
 
 def name_key(name: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..corpus.labels import icdo_code
+from ..icdo.codes import behavior_of, icdo_code
 
 CUI, NCIT, ICDO, NCIM = "UMLS:", "NCIT:", "ICDO:", "NCIM:"
 MALIGNANT, BENIGN, NEOPLASM, ANATOMY = "malignant", "benign", "neoplasm", "anatomy"
@@ -65,5 +65,4 @@ def icdo_kind(identifier: str | None) -> str | None:
         return None
     if identifier.startswith(ICDO + "C"):
         return ANATOMY
-    behaviour = identifier.partition("/")[2]
-    return {"0": BENIGN, "1": NEOPLASM, "": NEOPLASM}.get(behaviour, MALIGNANT)
+    return {"0": BENIGN, "1": NEOPLASM, "": NEOPLASM}.get(behavior_of(identifier), MALIGNANT)

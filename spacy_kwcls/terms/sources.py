@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
-from ..corpus.files import open_lines
-from ..corpus.header import HEADER_ROWS, column_key
-from ..corpus.tables import read_table
 from ..errors import InputError
+from ..io.files import open_lines
+from ..io.header import HEADER_ROWS, column_key
+from ..io.tables import read_table
 from .records import (
     ANATOMY,
     BENIGN,

@@ -10,11 +10,11 @@ from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
 
-from ..corpus.labels import icdo_code, icdo_level, site_of
 from ..errors import InputError
-from ..formats import check_format, stamp
+from ..icdo.codes import icdo_code, icdo_level, parent_code
+from ..io.formats import check_format, stamp
 from .records import ICDO, Record, concept_identifier
-from .sources import Reader, choose_reader
+from .sources import choose_reader
 
 HEADER, DATABASE = "terminology.json", "terminology.sqlite"
 
@@ -25,25 +25,33 @@ _SCHEMA = """
 """
 
 
+def source_files(path: Path) -> list[Path]:
+    """A file, or the files of a folder. A folder that we built is one source."""
+    return list(path.glob("[!.]*")) if path.is_dir() and not (path / HEADER).exists() else [path]
+
+
 def build_terminology(files: Sequence[Path], folder: Path) -> dict[str, int]:
     """Read `files` into a new folder. Returns how many records each gave."""
     # The order of the files must not change the keywords, nor so the model.
-    readers = {file: choose_reader(file) for file in sorted(files, key=lambda file: file.name)}
+    records = {
+        file: Terminology(file).records() if (file / HEADER).exists() else choose_reader(file)(file)
+        for file in sorted(files, key=lambda file: file.name)
+    }
     folder.mkdir()
     try:
-        sources = _write_database(readers, folder / DATABASE)
+        sources = _write_database(records, folder / DATABASE)
     except sqlite3.OperationalError as error:
         raise InputError(f"Can't write the terminology: {error}. Is the disk full?") from None
     (folder / HEADER).write_text(json.dumps(stamp("terminology") | {"sources": sources}, indent=2))
     return sources
 
 
-def _write_database(readers: dict[Path, Reader], path: Path) -> dict[str, int]:
+def _write_database(records: dict[Path, Iterator[Record]], path: Path) -> dict[str, int]:
     sources, numbers = {}, count()
     with closing(sqlite3.connect(path)) as database:
         database.executescript(_SCHEMA)
-        for file, read in readers.items():
-            usable = (record for record in read(file) if record.names and record.identifiers)
+        for file, own in records.items():
+            usable = (record for record in own if record.names and record.identifiers)
             total = 0
             while batch := [(next(numbers), record) for record in islice(usable, 10_000)]:
                 _insert(database, batch)
@@ -98,7 +106,7 @@ class Terminology:
         """All ICD-O codes of one `icdo_level` that have names."""
         values = {v for record in self._matching([f"{ICDO}*"]) for v in record.identifiers}
         codes = {value.removeprefix(ICDO) for value in values if value.startswith(ICDO)}
-        codes |= {site_of(code).partition("/")[0] for code in codes}
+        codes |= {parent_code(code) for code in codes}
         return sorted(code for code in codes if icdo_level(code) == level)
 
     def records(self) -> Iterator[Record]:

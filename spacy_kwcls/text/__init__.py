@@ -1,1 +1,1 @@
-"""Text to words, and the privacy floor on words."""
+"""Text to words, stems and n-grams, and the privacy floor on them."""

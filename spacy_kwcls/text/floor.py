@@ -32,6 +32,11 @@ def above_floor(
     return _sum_by_key([patients.at_least(MIN_PATIENTS), rows.at_least(MIN_ROWS)])
 
 
+def under_floor(groups: Sequence[str | None]) -> bool:
+    """Whether what occurs in just the reports of these patients is too rare to save."""
+    return len(set(filter(None, groups))) < MIN_PATIENTS and groups.count(None) < MIN_ROWS
+
+
 def words_above_floor(texts: Sequence[str], groups: Sequence[str | None]) -> list[str]:
     """The words that may be saved, the most widespread first."""
     keys, counts = above_floor(groups, lambda i: locate_words(texts[i])[0])

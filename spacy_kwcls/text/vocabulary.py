@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
-from ..compiled import kernel
-from .index import build_index, probe
-from .words import word_keys
+from .index import build_index, positions_of
+from .words import locate_words, word_keys
 
 Array = np.ndarray
 
@@ -24,6 +25,11 @@ class WordBatch:
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
+
+    @cached_property
+    def offsets(self) -> list[Array]:
+        """For each text, where each of its words starts and ends."""
+        return [locate_words(text)[1] for text in self.texts]
 
 
 class Vocabulary:
@@ -43,49 +49,23 @@ class Vocabulary:
         return self.words[row - self.first_word]
 
     def rows(self, keys: Array) -> Array:
-        return _look_up(keys, self._keys, self._table, self.unknown_rows)
+        places = positions_of(keys, self._keys, self._table)
+        unknown = keys % np.uint64(self.unknown_rows) if self.unknown_rows > 1 else 0
+        return np.where(places < 0, UNKNOWN + unknown, places + self.first_word).astype(np.int32)
 
     def known_share(self, batch: WordBatch) -> Array:
         """The share of each text's words that have a row of their own."""
-        return _known_share(batch.rows, batch.bounds, self.first_word)
+        starts = batch.bounds[:-1]
+        known = np.add.reduceat(batch.rows >= self.first_word, starts, dtype=int)
+        return known / np.maximum(np.add.reduceat(batch.rows != PADDING, starts, dtype=int), 1)
 
     def encode(self, texts: Sequence[str], min_length: int = 0) -> WordBatch:
         """Texts of under `min_length` words are padded to it. None is ever cut."""
         keys = list(map(word_keys, texts))
-        lengths = np.array(list(map(len, keys)), np.int64)
         rows = self.rows(np.concatenate([np.empty(0, np.uint64), *keys]))
-        rows, bounds = _pad(rows, lengths, min_length)
-        return WordBatch(rows, bounds, texts)
-
-
-@kernel
-def _pad(rows: Array, lengths: Array, min_length: int) -> tuple[Array, Array]:
-    bounds = np.zeros(len(lengths) + 1, np.int64)
-    bounds[1:] = np.cumsum(np.maximum(lengths, min_length))
-    padded, start = np.full(bounds[-1], PADDING, np.int32), 0
-    for text, length in enumerate(lengths):
-        for i in range(length):
-            padded[bounds[text] + i] = rows[start + i]
-        start += length
-    return padded, bounds
-
-
-@kernel
-def _known_share(rows: Array, bounds: Array, first_word: int) -> Array:
-    shares = np.empty(len(bounds) - 1)
-    for text in range(len(shares)):
-        own = rows[bounds[text] : bounds[text + 1]]
-        shares[text] = (own >= first_word).sum() / max((own != PADDING).sum(), 1)
-    return shares
-
-
-@kernel
-def _look_up(wanted: Array, keys: Array, table: Array, unknown_rows: int) -> Array:
-    rows = np.empty(len(wanted), np.int32)
-    for i in range(len(wanted)):
-        position = table[probe(wanted[i], keys, table)]
-        if position >= 0:
-            rows[i] = 1 + unknown_rows + position
-        else:
-            rows[i] = 1 + np.int64(wanted[i] % np.uint64(unknown_rows))
-    return rows
+        lengths = list(map(len, keys))
+        padded = [max(length, min_length) for length in lengths]
+        if padded != lengths:
+            ends = np.repeat(np.cumsum(lengths), np.subtract(padded, lengths))
+            rows = np.insert(rows, ends, PADDING)
+        return WordBatch(rows, np.array([0, *accumulate(padded)], np.int64), texts)

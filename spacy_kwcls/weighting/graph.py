@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer
 
-from ..keywords.npmi import npmi
+from ..text.association import npmi
 
 Array = np.ndarray
 
@@ -42,10 +42,28 @@ def pagerank(graph: sparse.csr_matrix, start: Array, max_rounds: int = 1000) -> 
 
 
 class CaptionGraph(BaseEstimator):
-    """Scores the terms of captions, each given as a list of terms, into `scores_`.
+    """Scores the terms of captions, each given as a list of terms, by how central they are.
 
-    A term starts at its collection frequency times its document frequency. With `log_scale`,
-    scores become `log(1 + score)` over the greatest such value.
+    A term starts at its collection frequency times its document frequency.
+
+    Parameters
+    ----------
+    pagerank : bool, default=True
+        Whether terms then pass their scores on to the terms that they occur with.
+    min_npmi : float, default=0.4
+        How strongly two terms must go together to be joined.
+    log_scale : bool, default=False
+        Whether scores become `log(1 + score)`, over the greatest such value.
+
+    Attributes
+    ----------
+    scores_ : dict of str to float
+        Each term's score.
+
+    Examples
+    --------
+    >>> CaptionGraph(pagerank=False).fit([["mass", "mass"], ["mass", "cyst"]]).scores_
+    {'cyst': 1, 'mass': 6}
     """
 
     def __init__(

@@ -76,7 +76,7 @@ def test_training_says_what_it_skipped_and_what_dev_shares(tmp_path, capsys):
 
 
 def test_a_large_part_is_converted_to_a_folder_that_spacy_reads(tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_kwcls.pipeline.conversion.MAX_FILE_WORDS", 5_000)
+    monkeypatch.setattr("spacy_kwcls.training.conversion.MAX_FILE_WORDS", 5_000)
     for _ in range(2):
         run("convert", DEMO / "reports.csv", "--label=site", "--output", tmp_path / "corpus")
     assert len(list((tmp_path / "corpus/train.spacy").iterdir())) > 1

@@ -4,6 +4,8 @@ import random
 import pytest
 import spacy
 
+from spacy_kwcls.classifier.decisions import Details
+from spacy_kwcls.prediction.loading import load_predictor
 from tests.support import DEMO, SMALL, demo_rows, read_csv, read_jsonl, run, write_csv
 
 TASKS = ["site", "subsite", "histology"]
@@ -139,12 +141,8 @@ def test_going_on_keeps_the_n_grams(model, demo_terms, tmp_path):
     options += ["--training.max_steps", 1, "--training.optimizer.learn_rate", 0.0]
     run("train", DEMO / "reports.csv", "--output", tmp_path / "new", "--group", "patient", *options)
     for folder in (model, tmp_path / "new"):
-        ((prediction, *_), _) = (
-            spacy.load(folder)
-            .get_pipe("kw_textcat")
-            .predict([spacy.blank("en")(report_of("8500"))])
-        )
-        assert prediction.signals["ngrams"][0] > 0
+        (made,) = load_predictor(folder).decide_texts([report_of("8500")], Details(signals=True))
+        assert made["site"]["signals"]["ngrams"] > 0
 
 
 def test_labels_that_are_not_codes_need_no_terminology(tmp_path):

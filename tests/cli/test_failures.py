@@ -11,7 +11,7 @@ import pytest
 import spacy
 
 from spacy_kwcls.errors import InputError
-from spacy_kwcls.pipeline.loading import load_model
+from spacy_kwcls.prediction.loading import load_predictor
 from tests.support import DEMO, ROOT, SMALL, all_bytes, demo_rows, python, read_csv, run, write_csv
 
 resource = pytest.importorskip("resource", reason="needs Unix signals and limits")
@@ -80,7 +80,7 @@ def test_a_resumed_run_that_dies_at_once_loses_nothing(demo_model, tmp_path, mon
     shutil.copytree(demo_model, tmp_path / "model.partial/model-last")
     command = [*TRAIN, "--output", tmp_path / "model", "--resume", "--training.max_steps=1"]
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("spacy_kwcls.pipeline.training.train", die)
+        patch.setattr("spacy_kwcls.training.run.train", die)
         run(*command)
     run(*command)
     assert spacy.load(tmp_path / "model").meta["performance"]["cats_micro_f"] > 0.9
@@ -155,12 +155,12 @@ def test_a_damaged_model_is_refused_or_predicts_as_before(tmp_path, name, damage
     path.write_bytes(DAMAGE[damage](path.read_bytes())) if DAMAGE[damage] else path.unlink()
     texts = [row["text"] for row in demo_rows()[:3]]
     try:
-        found = load_model(tmp_path / "model")[1].classify(texts)
+        found = load_predictor(tmp_path / "model").decide_texts(texts)
     except InputError as error:
         assert str(tmp_path / "model") in str(error)
     else:
         assert name.parts[0] != "kw_textcat"
-        assert found == load_model(SAVED)[1].classify(texts)
+        assert found == load_predictor(SAVED).decide_texts(texts)
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -4,7 +4,8 @@ import random
 import numpy as np
 import pytest
 
-from spacy_kwcls.keywords.matching import FEATURES, WINDOW, Matcher, stem
+from spacy_kwcls.keywords.matching import FEATURES, WINDOW, Matcher
+from spacy_kwcls.text.stems import stem
 from spacy_kwcls.text.vocabulary import Vocabulary
 
 

@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from spacy_kwcls.keywords.npmi import npmi, npmi_keywords
+from spacy_kwcls.keywords.npmi import npmi_keywords
+from spacy_kwcls.text.association import npmi
 from spacy_kwcls.text.floor import words_above_floor
 
 

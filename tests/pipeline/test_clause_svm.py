@@ -9,9 +9,9 @@ from spacy.cli.evaluate import evaluate
 from spacy.cli.train import train
 
 from spacy_kwcls import extras
-from spacy_kwcls.clauses import mentions
 from spacy_kwcls.errors import InputError
 from spacy_kwcls.presets import presets
+from spacy_kwcls.reading import entities
 from tests.support import DEMO, read_csv, read_jsonl, run, write_csv
 
 REPORT = "FINDINGS:\nNo ascites\nHepatocellular carcinoma in segment 4\nCannot exclude metastasis."
@@ -120,7 +120,7 @@ def test_captions_teach_a_word_that_no_clause_has(tmp_path):
     captions = write_csv(tmp_path / "captions.csv", [{"text": text} for text in texts * 20])
     nlp = spacy.load(train_clauses(tmp_path, "--captions", captions, "--caption-query", "Ulcers"))
     assert nlp("Fungating ulcer").cats["cancer"] > nlp("Smooth ulcer").cats["cancer"]
-    assert "toe" not in nlp.get_pipe("kw_clause_svm").scorer.weights
+    assert "toe" not in nlp.get_pipe("kw_clause_svm").fitted.scorer.weights
 
 
 @pytest.mark.parametrize(
@@ -153,11 +153,14 @@ def test_bad_input(tmp_path, refusal, labels, options, message):
     assert message in refusal(*command, *options)
 
 
-def test_a_pipeline_trained_with_the_extra_asks_for_it(model, monkeypatch):
+def test_only_a_config_that_asks_for_scispacy_needs_it(model, tmp_path, monkeypatch):
     pytest.importorskip("scispacy", reason="needs the umls extra")
+    mending = train_clauses(tmp_path, f"{SETTINGS}.mend_spelling", "true")
+    assert spacy.load(mending)("Odd carcinnoma.").spans["concepts"]
     monkeypatch.setattr(extras, "has_extra", lambda _: False)
+    assert not spacy.load(model)("Odd carcinnoma.").spans["concepts"]
     with pytest.raises(InputError, match=r'pip install "spacy-kwcls\[umls\]"'):
-        spacy.load(model)
+        spacy.load(mending)
 
 
 def test_a_user_s_own_model_finds_mentions_and_is_saved_with_the_pipeline(tmp_path):
@@ -183,7 +186,7 @@ def test_the_prebuilt_linker_s_identifiers_are_used(tmp_path, monkeypatch):
     index.createIndex()
     knowledge = KnowledgeBase([Entity(f"X:{i}", alias, []) for i, alias in enumerate(aliases)])
     generator = generation.CandidateGenerator(index, vectorizer, aliases, knowledge)
-    monkeypatch.setattr(mentions, "_umls_generator", lambda: generator)
+    monkeypatch.setattr(entities, "_umls_generator", lambda: generator)
     nlp = spacy.load(train_clauses(tmp_path, f"{SETTINGS}.umls_linker", "true"))
     doc = nlp("Ascites and a mass")
     assert [s.kb_id_ for s in doc.spans["concepts"]] == ["X:0", "KWCLS:mass"]

@@ -1,6 +1,6 @@
 import pytest
 
-from spacy_kwcls.corpus.tables import read_table
+from spacy_kwcls.io.tables import read_table
 from spacy_kwcls.terms.concepts import Concept, concept_names
 from spacy_kwcls.terms.linking import Linker
 from spacy_kwcls.terms.terminology import Terminology

@@ -1,0 +1,1 @@
+"""The report classifier on strings and arrays: tasks, training step, joining, confidence."""

@@ -1,0 +1,213 @@
+"""The network, the n-grams and the keyword matches of all tasks, joined into predictions."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+
+from ..corpus.reports import Report
+from ..corpus.store import Texts
+from ..icdo.codes import SITE, SUBSITE, parent_code
+from ..icdo.nesting import nest
+from ..io.outputs import Files
+from ..io.saved import as_json
+from ..keywords.matching import Matcher
+from ..networks.pooled import Output
+from ..networks.shim import NetworkShim
+from ..text.vocabulary import WordBatch
+from .confidence import Signals, signals_of
+from .joining import Features, Lift, class_features, combine, unseen_score
+from .ngram_svm import SAVED_ARRAYS, NgramSVM, Vectors
+from .regression import log_softmax
+from .task import Task, columns_of, gold_classes
+
+Array = np.ndarray
+
+_CHUNK = 500
+
+
+# For each task, the joining weight of each feature. None stands for the tasks' own.
+Weights = Sequence[Mapping[str, float]] | None
+
+
+class Channels(NamedTuple):
+    """What the network, the n-grams and the keyword matches each say of a batch."""
+
+    batch: WordBatch
+    output: Output
+    vectors: Vectors | None
+    shares: Array | None
+    """These three are the workings that evidence is drawn from."""
+    features: list[Features]
+    """By task."""
+
+
+class Prediction(NamedTuple):
+    """One task's results for a batch."""
+
+    probabilities: Array
+    best: Array
+    """The class, or -1 for a subsite where the model knows none of the predicted site."""
+    signals: Signals
+
+
+@dataclass
+class Ensemble:
+    """All that `kw_textcat` has learnt. It works on strings, and needs no pipeline."""
+
+    shim: NetworkShim
+    tasks: list[Task] = field(default_factory=list)
+    ngrams: NgramSVM | None = None
+    matcher: Matcher | None = None
+    together: dict[str, Array] = field(default_factory=dict)
+    """Under "a,b", how many training reports have each pair of classes of tasks a and b."""
+
+    def add_channels(self, reports: Sequence[Report], *, ngrams: bool, matching: bool) -> None:
+        texts, gold = Texts(reports), gold_classes(self.tasks, reports)
+        vocabulary = self.shim.network.vocabulary
+        if ngrams:
+            outputs = sum(task.trained for task in self.tasks)
+            self.ngrams = NgramSVM.untrained(texts, [r.group for r in reports], vocabulary, outputs)
+        if matching:
+            phrases = [own for task in self.tasks for own in task.phrases]
+            self.matcher = Matcher.fit(phrases, vocabulary, self._labelled_batches(reports, gold))
+        if ngrams or matching:
+            for a, b in permutations(range(len(self.tasks)), 2):
+                counts = np.zeros((self.tasks[a].trained, len(self.tasks[b].labels)), np.int32)
+                np.add.at(counts, tuple(gold[(gold[:, [a, b]] >= 0).all(axis=1)][:, [a, b]].T), 1)
+                self.together[f"{a},{b}"] = counts
+
+    def encode(self, texts: Sequence[str]) -> WordBatch:
+        return self.shim.network.encode(texts)
+
+    def run_channels(self, batch: WordBatch) -> Channels:
+        output = self.shim.predict(batch)
+        vectors = ngrams = shares = matches = None
+        if self.ngrams:
+            ngrams = self.ngrams.scores(vectors := self.ngrams.vectorize(batch))
+        if self.matcher:
+            matches = self.matcher.features(shares := self.matcher.shares(batch))
+        by_task, first_guesses = [], []
+        for task, columns, everything in self.places:
+            own_logits = output.logits[:, columns]
+            own_ngrams = None if ngrams is None else ngrams[:, columns]
+            own_matches = None if matches is None else matches[:, :, everything]
+            features = class_features(log_softmax(own_logits), own_ngrams, own_matches, task.sizes)
+            if task.trained < len(task.labels):
+                features["unseen"] = unseen_score(features, task.families, task.trained)
+            by_task.append(features)
+            if self.together:
+                scores = 0.6 * own_logits + (0 if own_ngrams is None else 3 * own_ngrams)
+                first_guesses.append(np.exp(log_softmax(scores)))
+        for (a, b), lift in self._lifts:
+            by_task[b][f"other_task:{a}"] = lift(first_guesses[a])
+        return Channels(batch, output, vectors, shares, by_task)
+
+    def join(self, channels: Channels, weights: Weights = None) -> list[Prediction]:
+        weights = weights or [task.weights for task in self.tasks]
+        logs = list(map(combine, channels.features, weights, (t.trained for t in self.tasks)))
+        known_words = self.shim.network.vocabulary.known_share(channels.batch)
+        predictions = []
+        for (task, columns, _), features, own in zip(
+            self.places, channels.features, logs, strict=True
+        ):
+            if task.name in self._nesting:
+                site, parents = self._nesting[task.name]
+                probabilities = nest(own, logs[site], parents)
+                best = probabilities.argmax(axis=1)
+                best[parents[best] != logs[site].argmax(axis=1)] = -1
+            else:
+                probabilities, best = np.exp(own), own.argmax(axis=1)
+            logits = channels.output.logits[:, columns]
+            signals = signals_of(features, probabilities, best, task.sizes) | {
+                "known_words": known_words,
+                "activation": logits.max(axis=1) - logits.sum(axis=1) / task.trained,
+            }
+            predictions.append(Prediction(probabilities, best, signals))
+        return predictions
+
+    def inherit(self, other: "Ensemble") -> None:
+        """Take over the weights of every word and class that `other` knows too."""
+        known = {task.name: position for position, task in enumerate(other.tasks)}
+        origins, outputs = {}, []
+        for position, task in enumerate(self.tasks):
+            classes = np.full(task.trained, -1)
+            if (source := known.get(task.name)) is not None:
+                earlier = other.tasks[source]
+                classes[:] = [earlier.index(label) for label in task.labels[: task.trained]]
+                classes[classes >= earlier.trained] = -1
+                origins[position] = source, classes.tolist()
+                classes[classes >= 0] += columns_of(other.tasks)[source].start
+            outputs.append(classes)
+        self.shim.network.inherit(other.shim.network, origins)
+        if self.ngrams and other.ngrams:
+            old = other.shim.network.vocabulary
+            rows = np.pad(self.shim.network.vocabulary.encode(old.words).rows, (old.first_word, 0))
+            self.ngrams.inherit(other.ngrams, rows, np.concatenate(outputs))
+
+    def to_files(self) -> Files:
+        # Numbered, since a task's name need not be a legal file name.
+        files = {f"tasks/{i}.json": as_json(task.to_json()) for i, task in enumerate(self.tasks)}
+        arrays = {
+            "ngrams": self.ngrams and self.ngrams.arrays(),
+            "matching": self.matcher and self.matcher.arrays(),
+            "together": self.together,
+        }
+        files |= {f"{k}.safetensors": safetensors.numpy.save(v) for k, v in arrays.items() if v}
+        return files | self.shim.to_files()
+
+    @classmethod
+    def from_files(cls, shim: NetworkShim, files: Files) -> "Ensemble":
+        def arrays(name: str) -> dict[str, Any]:
+            data = files.get(f"{name}.safetensors")
+            return safetensors.numpy.load(data) if data else {}
+
+        shim.from_files(files)
+        count = sum(name.startswith("tasks/") for name in files)
+        ngrams, matching = arrays("ngrams"), arrays("matching")
+        return cls(
+            shim,
+            [Task.from_json(json.loads(files[f"tasks/{i}.json"])) for i in range(count)],
+            NgramSVM(*map(ngrams.__getitem__, SAVED_ARRAYS)) if ngrams else None,
+            Matcher(**matching) if matching else None,
+            dict(sorted(arrays("together").items())),
+        )
+
+    def _labelled_batches(
+        self, reports: Sequence[Report], gold: Array
+    ) -> Iterator[tuple[WordBatch, Array]]:
+        for start in range(0, len(reports), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            marks = [
+                gold[chunk, [t]] == np.arange(len(task.labels)) for t, task in enumerate(self.tasks)
+            ]
+            yield self.encode(Texts(reports[chunk])), np.concatenate(marks, axis=1)
+
+    @cached_property
+    def places(self) -> list[tuple[Task, slice, slice]]:
+        """Each task, with its columns among the network's outputs and among all classes."""
+        columns = columns_of(self.tasks), columns_of(self.tasks, unseen=True)
+        return list(zip(self.tasks, *columns, strict=True))
+
+    @cached_property
+    def _lifts(self) -> list[tuple[list[int], Lift]]:
+        return [
+            (list(map(int, pair.split(","))), Lift(counts))
+            for pair, counts in self.together.items()
+        ]
+
+    @cached_property
+    def _nesting(self) -> dict[str, tuple[int, Array]]:
+        """For each subsite task, the site task and the site of each class there, or -1."""
+        sites = [(t, task) for t, task in enumerate(self.tasks) if task.level == SITE]
+        return {
+            task.name: (t, np.array([site.index(parent_code(label)) for label in task.labels]))
+            for t, site in sites[:1]
+            for task in self.tasks
+            if task.level == SUBSITE
+        }

@@ -1,1 +1,0 @@
-"""The word CNN, its kernels and its Thinc wrapper."""

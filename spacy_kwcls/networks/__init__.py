@@ -1,0 +1,1 @@
+"""The neural networks, their optimiser, and their wrappers for Thinc."""

@@ -1,0 +1,1 @@
+"""The word CNN (convolutional network) of Blanchard et al., and its CPU kernels."""

@@ -1,0 +1,1 @@
+"""A pretrained transformer encoder in the CNN's place."""

@@ -1,0 +1,1 @@
+"""Loading a pipeline, and the one way that reports go through it in bulk."""

@@ -1,0 +1,103 @@
+"""The one way that reports go through a pipeline, for every command, worker and Spark."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+
+from ..classifier.decisions import Decisions, Details
+from ..corpus.reports import MAX_CHARACTERS, Report
+from ..errors import InputError
+from ..pipeline.component import Classifier, claim_tasks
+from ..text.docs import needs_docs
+from ..text.words import has_words
+
+BATCH_REPORTS = 512
+BATCH_CHARACTERS = 2_000_000
+
+PLAIN = Details()
+
+
+class Result(NamedTuple):
+    report: Report
+    decisions: Decisions
+    """By task, or empty if there is an error."""
+    error: str | None = None
+
+
+class Predictor:
+    """Gives, in flat memory, the decisions that `nlp(text)._.kwcls` holds, for any pipeline.
+
+    No `Doc` is made unless some part of the pipeline needs one.
+
+    >>> predictor = Predictor(spacy.load("model"))
+    >>> for report, decisions, error in predictor.predict(read_reports(table, Columns())):
+    ...     print(report.id, error or decisions["histology"]["label"])
+    """
+
+    def __init__(self, nlp: Language) -> None:
+        self.nlp = nlp
+        pipes: list[object] = [pipe for _, pipe in nlp.pipeline]
+        self.classifiers = [pipe for pipe in pipes if isinstance(pipe, Classifier)]
+        self.tasks = [task for classifier in self.classifiers for task in classifier.tasks]
+        self._deciders: dict[str, str] = {}
+        for classifier in self.classifiers:
+            claim_tasks(self._deciders, classifier)
+
+    def decider(self, task: str) -> Any:
+        """The component that has a task."""
+        return self.nlp.get_pipe(self._deciders[task])
+
+    def text_columns(self, named: Sequence[str] | None) -> tuple[str, ...]:
+        """The `named` columns, or else those that the components were trained on."""
+        trained = {tuple(classifier.text_columns) for classifier in self.classifiers}
+        if not named and len(trained) > 1:
+            raise InputError("The components were trained on different columns. Give --text.")
+        return tuple(named or trained.pop())
+
+    def predict(self, reports: Iterable[Report], details: Details = PLAIN) -> Iterator[Result]:
+        """A result for each report, in order."""
+        waiting: deque[list[Result]] = deque()
+
+        def usable_texts() -> Iterator[list[str]]:
+            for batch in _batches(reports):
+                waiting.append([Result(report, {}, _problem(report.text)) for report in batch])
+                yield [result.report.text for result in waiting[-1] if not result.error]
+
+        for made in map(iter, self.decide_batches(usable_texts(), details)):
+            for result in waiting.popleft():
+                yield result if result.error else Result(result.report, next(made))
+
+    def decide_batches(
+        self, batches: Iterable[list[str]], details: Details
+    ) -> Iterator[list[Decisions]]:
+        return (self.decide_texts(texts, details) for texts in batches)
+
+    def decide_texts(self, texts: Sequence[str], details: Details = PLAIN) -> list[Decisions]:
+        if not texts or needs_docs(self.nlp.tokenizer, self.nlp.pipeline):
+            asked = {classifier.name: {"details": details} for classifier in self.classifiers}
+            with self.nlp.memory_zone():
+                return [doc._.kwcls or {} for doc in self.nlp.pipe(texts, component_cfg=asked)]
+        parts = (classifier.classify(texts, details) for classifier in self.classifiers)
+        return [reduce(or_, own) for own in zip(*parts, strict=True)]
+
+
+def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
+    batch, size = [], 0
+    for report in reports:
+        batch.append(report)
+        size += len(report.text)
+        if len(batch) == BATCH_REPORTS or size > BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _problem(text: str) -> str | None:
+    if len(text) > MAX_CHARACTERS:
+        return f"the text is over the limit of {MAX_CHARACTERS:,} characters"
+    return None if has_words(text) else "the text has no words"

@@ -1,0 +1,43 @@
+"""A result as a row of output."""
+
+from typing import Any, cast
+
+from ..classifier.decisions import Details
+from ..errors import InputError
+from .predictor import Predictor, Result
+
+_CLAUSE = {"start": int, "end": int, "text": str, "score": float}
+_SPAN = {"start": int, "end": int, "text": str, "weight": float}
+
+
+class RowLayout:
+    """The columns that a pipeline's results fill. `fields` has each one's type, by name."""
+
+    def __init__(self, predictor: Predictor, details: Details, *, cases: bool = False) -> None:
+        finders = [t.name for t in predictor.tasks if not predictor.decider(t.name).ranks_classes]
+        if finders and (cases or (details.top and len(finders) == len(predictor.tasks))):
+            raise InputError(f"--{'case' if cases else 'top'} does not apply to a clause model.")
+        # Each column's name and type, the task and entry that fill it, and its value on an error.
+        self._columns: list[tuple[str, Any, str, str, Any]] = []
+        for task in (task.name for task in predictor.tasks):
+            entries: list[Any] = [("confidence", float, None), ("accepted", bool, False)]
+            if details.top and task not in finders:
+                entries.append(("top", {"label": str, "probability": float}, []))
+            if details.evidence:
+                entries.append(("evidence", _SPAN | ({"report": str} if cases else {}), []))
+            self._columns.append((task, str, task, "label", ""))
+            self._columns += [(f"{task}_{x}", kind, task, x, empty) for x, kind, empty in entries]
+        for task in finders:
+            name = "clauses" if len(finders) == 1 else f"{task}_clauses"
+            self._columns.append((name, _CLAUSE, task, "clauses", []))
+        self.fields = {"id": str, **{name: kind for name, kind, *_ in self._columns}, "error": str}
+        if len(self.fields) < len(self._columns) + 2:
+            raise InputError(
+                "A task has the name of another output column. Rename it and train again."
+            )
+
+    def row(self, result: Result) -> dict[str, Any]:
+        row, decisions = {"id": result.report.id}, cast(dict[str, Any], result.decisions)
+        for name, _, task, entry, empty in self._columns:
+            row[name] = decisions.get(task, {}).get(entry, empty)
+        return row | {"error": result.error} if result.error else row

@@ -1,0 +1,1 @@
+"""What a report says: its sections, clauses, mentions, and whether each is asserted."""

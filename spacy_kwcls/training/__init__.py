@@ -1,0 +1,1 @@
+"""Training a pipeline in spaCy's loop: its corpora, schedule and messages."""

@@ -1,0 +1,27 @@
+"""Refitting a saved pipeline's thresholds, from the decisions that it gives in use."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..classifier.calibration import fit_thresholds
+from ..classifier.decisions import Details
+from ..classifier.task import Task
+from ..corpus.reports import Report
+from ..corpus.store import store_reports, tasks_of
+from ..errors import InputError
+from ..prediction.predictor import Predictor
+
+
+def recalibrate(
+    predictor: Predictor, reports: Iterable[Report], source: Path, target: float | None
+) -> list[Task]:
+    """Returns the tasks that the reports have labels for. The others keep their thresholds."""
+    tasks = [task for task in predictor.tasks if predictor.decider(task.name).ranks_classes]
+    if not tasks:
+        raise InputError("calibrate does not apply to a clause model.")
+    stored = store_reports(reports, source)
+    tasks_of(stored, (), source)
+    for task in tasks:
+        task.check_labels([r.labels[task.name] for r in stored if task.name in r.labels])
+    results = predictor.predict(stored, Details(signals=True))
+    return fit_thresholds(tasks, ((result.report, result.decisions) for result in results), target)
