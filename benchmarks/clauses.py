@@ -21,8 +21,9 @@ from spacy_kwcls.clauses.svm import Rows
 from spacy_kwcls.clauses.training import ClauseSettings, read_captions
 from spacy_kwcls.io.tables import read_table
 from spacy_kwcls.prediction.loading import load_predictor
-from spacy_kwcls.reading.assertion import NOT_FOUND
-from spacy_kwcls.reading.reader import ClauseReader, Mention
+from spacy_kwcls.reading.reader import Mention, Reader
+from spacy_kwcls.reading.statuses import NOT_FOUND
+from spacy_kwcls.reading.units import read_clauses
 from spacy_kwcls.weighting.weights import WEIGHTS
 
 from .command import kwcls
@@ -32,6 +33,8 @@ Array = np.ndarray
 Clauses = list[dict[str, str]]
 
 QUERY = "cancer carcinoma adenocarcinoma malignant malignancy metastasis metastatic lymphoma"
+# The kit calls a hypothetical finding affirmed.
+NEGATING = set(NOT_FOUND) - {"hypothetical"}
 VARIANTS = {
     "plain": ("none", False),
     "x factor": ("frequency", False),
@@ -73,8 +76,9 @@ def preset_predictions(rows: Clauses, folder: Path, *options: object) -> tuple[A
     return flags, scores
 
 
-def print_grid(rows: Clauses, reader: ClauseReader, captions: list[str]) -> None:
-    readings, caption_readings = [reader(row["text"]) for row in rows], list(map(reader, captions))
+def print_grid(rows: Clauses, reader: Reader, captions: list[str]) -> None:
+    readings = list(read_clauses(reader, [row["text"] for row in rows]))
+    caption_readings = list(read_clauses(reader, captions))
     folds = column(rows, "fold")
     for weighting in WEIGHTS:
         for name, (factor, log_scale) in VARIANTS.items():
@@ -97,7 +101,7 @@ def print_grid(rows: Clauses, reader: ClauseReader, captions: list[str]) -> None
             print_row(f"{weighting}, {name}", rows, flags)
 
 
-def negation_f1(reader: ClauseReader, kit: Path) -> float:
+def negation_f1(reader: Reader, kit: Path) -> float:
     """A concept that can't be found in its sentence counts as affirmed."""
     gold, guesses = [], []
     for _, row in read_table(kit, ["concept", "text", "label"]):
@@ -105,12 +109,14 @@ def negation_f1(reader: ClauseReader, kit: Path) -> float:
         match = re.search(pattern, text) or re.search(pattern, text, re.IGNORECASE)
         statuses = [
             assertion.status
-            for clause in reader(text, [Mention(*match.span(), "asked")] if match else [])
+            for clause in next(
+                read_clauses(reader, [text], [[Mention(*match.span(), "asked")] if match else []])
+            )
             for unit, assertion in zip(clause.units, clause.assertions, strict=True)
             if unit.concept and unit.concept.id == "asked"
         ]
         gold.append(row["label"] == "Negated")
-        guesses.append(any(status in NOT_FOUND for status in statuses))
+        guesses.append(any(status in NEGATING for status in statuses))
     return f1_score(gold, guesses)
 
 

@@ -18,9 +18,9 @@ import numpy as np
 import torch
 from spacy.util import minibatch
 
-from spacy_kwcls.classifier.regression import log_softmax
 from spacy_kwcls.networks.cnn.network import WordCNN
 from spacy_kwcls.registry import make_sparse_adam, make_word_cnn
+from spacy_kwcls.regression import log_softmax
 from spacy_kwcls.text.floor import words_above_floor
 from spacy_kwcls.text.vocabulary import Vocabulary
 

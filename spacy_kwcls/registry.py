@@ -132,6 +132,44 @@ def make_clause_svm(
     return ClauseClassifier(name, settings)
 
 
+@Language.factory(
+    "kw_tumors",
+    assigns=["doc.cats", "doc._.kwcls", "doc._.record"],
+    default_config={"terms": None, "rules": None},
+    default_score_weights={"cats_micro_f": 0.5, "cats_macro_f": 0.5},
+)
+def make_kw_tumors(nlp: Language, name: str, terms: str | None, rules: str | None) -> Any:
+    """Screens pathology reports and codes their tumours into ICD-O-3. It needs no training.
+
+    terms: A folder from `kwcls terms`, for rarer names and the impossible combinations.
+    rules: A table of what is reportable, in place of the United States' rules.
+
+    >>> nlp.add_pipe("kw_tumors")
+    >>> nlp("Lung, right upper lobe, biopsy: small cell carcinoma.")._.record["tumors"]
+    """
+    from .pipeline.privacy import save_without_seen_words
+    from .pipeline.tumors import TumorCoder
+
+    save_without_seen_words(nlp)
+    return TumorCoder(name, _path(terms), _path(rules))
+
+
+@Language.factory("kw_findings", assigns=["doc.spans"])
+def make_kw_findings(nlp: Language, name: str) -> Any:
+    """Finds a report's sections, specimens, clauses and concepts, and what it asserts of each.
+
+    Entities that an earlier component put in `doc.ents` are concepts too.
+
+    >>> nlp.add_pipe("kw_findings")
+    >>> [span._.assertion for span in nlp("Negative for carcinoma.").spans["concepts"]]
+    """
+    from .pipeline.findings import FindingsReader
+    from .pipeline.privacy import save_without_seen_words
+
+    save_without_seen_words(nlp)
+    return FindingsReader()
+
+
 @registry.architectures("spacy_kwcls.WordCNN.v1")
 def make_word_cnn(
     width: int = 300,

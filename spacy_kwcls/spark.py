@@ -15,6 +15,7 @@ from .extras import require_extra
 from .io.header import Header
 from .io.outputs import Files, read_files, write_files
 from .io.writers import arrow_schema
+from .prediction.device import CPU
 from .prediction.loading import load_predictor
 from .prediction.predictor import Predictor
 from .prediction.rows import RowLayout
@@ -32,12 +33,14 @@ def add_predictions(
     top: int = 0,
     evidence: bool = False,
     prefix: str = "",
+    terms: str | Path | None = None,
+    rules: str | Path | None = None,
 ) -> Any:
     """`frame` with the columns that `kwcls predict` writes, each named with `prefix`.
 
-    model: A folder on the driver.
+    model: A folder on the driver, or "builtin:pathology".
     text: The text's column or columns. By default, those that the model was trained on.
-    top, evidence: As `--top` and `--evidence`.
+    top, evidence, terms, rules: As the options of those names.
 
     >>> add_predictions(spark.read.parquet("reports"), "model", prefix="predicted_").show()
     """
@@ -45,7 +48,8 @@ def add_predictions(
     from pyspark.sql.pandas.types import from_arrow_schema
     from pyspark.sql.types import StringType, StructType
 
-    predictor, details = load_predictor(Path(model)), Details(top, evidence)
+    predictor = load_predictor(Path(model), CPU, *(Path(p) if p else None for p in (terms, rules)))
+    details = Details(top, evidence)
     names = predictor.text_columns([text] if isinstance(text, str) else text)
     found = Header("The DataFrame", names).require(frame.columns, surely_names=True)
     positions = [found[name] for name in names]
@@ -58,7 +62,9 @@ def add_predictions(
     if taken := {*map(str.lower, added.names)} & {*map(str.lower, frame.columns)}:
         raise InputError(f"The DataFrame has a column {min(taken)!r}. Give prefix='predicted_'.")
     # The files travel with the job, so executors need no shared disk.
-    files, key = read_files(Path(model)), uuid.uuid4().hex
+    with tempfile.TemporaryDirectory() as folder:
+        predictor.nlp.to_disk(folder)
+        files, key = read_files(Path(folder)), uuid.uuid4().hex
 
     def predict(parts: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
         own = _load_once(key, files)

@@ -11,11 +11,12 @@ from ..corpus.reports import Report, for_tasks
 from ..corpus.splits import clusters_of
 from ..corpus.store import Texts
 from ..icdo.codes import MORPHOLOGY_LEVELS
-from .confidence import DEFAULT_TARGET, fit_acceptance
+from .confidence import DEFAULT_TARGET, fit_acceptance, held_out_confidence
 from .deciding import decide
 from .decisions import Decisions, Details
 from .ensemble import Ensemble, Weights
 from .joining import Features, fit_weights
+from .records import RowAcceptance, fit_row_acceptance
 from .task import Task, gold_classes
 
 Array = np.ndarray
@@ -43,8 +44,8 @@ def calibrate_ensemble(ensemble: Ensemble, reports: Sequence[Report], target: fl
 
 def fit_thresholds(
     tasks: Sequence[Task], decided: Iterable[tuple[Report, Decisions]], target: float | None
-) -> list[Task]:
-    """Fit the acceptance of the tasks that the reports have labels for, and return those tasks.
+) -> RowAcceptance:
+    """Fit the acceptance of the tasks that the reports have labels for, and return that of rows.
 
     The decisions must hold their signals. With no `target`, each task keeps its own.
     """
@@ -59,15 +60,18 @@ def fit_thresholds(
                 rows[task.name].append((len(reports), right, made["signals"]))
         reports.append(report)
     fitted, folds = [task for task in tasks if rows[task.name]], deal_folds(clusters_of(reports))
-    for task in fitted:
-        places, rights, signals = zip(*rows[task.name], strict=True)
-        task.acceptance = fit_acceptance(
-            {name: np.array([own[name] for own in signals]) for name in signals[0]},
-            np.array(rights),
-            folds[list(places)],
-            target or task.acceptance.target or DEFAULT_TARGET,
-        )
-    return fitted
+    # For each task and report: its confidence, and whether it is right and accepted.
+    table, targets = np.full((3, len(fitted), len(reports)), np.nan), [0.0]
+    for t, task in enumerate(fitted):
+        places, rights, own = map(np.array, zip(*rows[task.name], strict=True))
+        signals = {name: np.array([one[name] for one in own]) for name in own[0]}
+        targets.append(target or task.acceptance.target or DEFAULT_TARGET)
+        task.acceptance = fit_acceptance(signals, rights, folds[places], targets[-1])
+        confidence = held_out_confidence(signals, rights, folds[places])
+        table[:, t, places] = confidence, rights, task.acceptance.accepts(signals, confidence)
+    confidence, right_rows, accepted = table[:, :, ~np.isnan(table[0]).any(axis=0)].prod(axis=1)
+    names = [task.name for task in fitted]
+    return fit_row_acceptance(names, confidence, right_rows > 0, accepted > 0, max(targets))
 
 
 def _fit_joining(ensemble: Ensemble, reports: Sequence[Report], folds: Array) -> list[Weights]:

@@ -13,8 +13,8 @@ from scipy.special import betaincinv, expit, logit
 from ..corpus.folds import cross_predict
 from ..corpus.scores import ranked_hits
 from ..errors import InputError
+from ..regression import fit_choices
 from .joining import Features
-from .regression import fit_choices
 
 Array = np.ndarray
 # Each has one value per report.
@@ -30,6 +30,8 @@ RELEVANCE = ("known_words", "activation", "ngrams")
 FOREIGN_SHARE = 0.005
 
 _PRIOR_STRENGTH = 5.0
+# The regression starts from the odds, and has no use for these others.
+_NOT_WEIGHED = ("odds", "probability", "eligible", "known_words", "activation")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def signals_of(features: Features, probabilities: Array, best: Array, counts: Ar
     """Those of each text's `best` class. `counts` has each class's training reports."""
     chosen, count = (np.arange(len(best)), best), counts[best]
     shares = np.array([probabilities[chosen], np.exp(features["network"][chosen])], np.float64)
-    odds = logit(np.minimum(np.maximum(shares, 1e-5), 1 - 1e-5))
+    odds = log_odds(shares)
     signals = {
         "probability": shares[0],
         "odds": odds[0],
@@ -86,6 +88,10 @@ def signals_of(features: Features, probabilities: Array, best: Array, counts: Ar
     return signals
 
 
+def log_odds(probability: Array) -> Array:
+    return logit(np.minimum(np.maximum(probability, 1e-5), 1 - 1e-5))
+
+
 def check_target(target: float | None) -> None:
     if target is not None and not 0.5 <= target < 1:
         raise InputError(
@@ -95,11 +101,8 @@ def check_target(target: float | None) -> None:
 
 def fit_acceptance(signals: Signals, right: Array, folds: Array, target: float) -> Acceptance:
     """Fit the confidence on all reports, and the threshold on cross-fitted confidences."""
-    names = [n for n in ("odds", "one", "network", "ngrams", "count", "rival") if n in signals]
-    table = np.stack([signals[name] for name in names], axis=1).astype(np.float64)
-    confidence = cross_predict(
-        folds, lambda held: expit(table[held] @ _logistic(table[~held], right[~held]))
-    )
+    names, table = _weighed(signals)
+    confidence = held_out_confidence(signals, right, folds)
     weights = dict(zip(names, _logistic(table, right).tolist(), strict=True))
     typical = right if right.any() else ~right
     floors = {
@@ -110,13 +113,26 @@ def fit_acceptance(signals: Signals, right: Array, folds: Array, target: float) 
     possible = Acceptance(weights, floors, MIN_CONFIDENCE).accepts(signals, confidence)
     threshold = lowest_threshold(confidence[possible], right[possible], target)
     if threshold is None:
-        return Acceptance(weights, floors, None, target, _why_none(right, target))
+        return Acceptance(weights, floors, None, target, why_none(right, target))
     taken = possible & (confidence >= threshold)
     summary = (
         f"codes of confidence {threshold:.3f} or more are accepted: {taken.mean():.0%} of the "
         f"{len(right):,} held-out reports, {right[taken].mean():.1%} of them right"
     )
     return Acceptance(weights, floors, threshold, target, summary)
+
+
+def held_out_confidence(signals: Signals, right: Array, folds: Array) -> Array:
+    """Each report's, from weights that were fitted on the other folds."""
+    _, table = _weighed(signals)
+    return cross_predict(
+        folds, lambda held: expit(table[held] @ _logistic(table[~held], right[~held]))
+    )
+
+
+def _weighed(signals: Signals) -> tuple[list[str], Array]:
+    names = ["odds", *(name for name in signals if name not in _NOT_WEIGHED)]
+    return names, np.stack([signals[name] for name in names], axis=1).astype(np.float64)
 
 
 def lowest_threshold(confidence: Array, right: Array, target: float) -> float | None:
@@ -126,7 +142,7 @@ def lowest_threshold(confidence: Array, right: Array, target: float) -> float | 
     return float(assured[-1]) if len(assured) else None
 
 
-def _why_none(right: Array, target: float) -> str:
+def why_none(right: Array, target: float) -> str:
     needed = math.ceil(math.log(1 - ASSURANCE) / math.log(target)) - 1
     if len(right) < 2 * needed:
         reason = f"the {needed} surest codes must all be right, out of only {len(right)} in all"

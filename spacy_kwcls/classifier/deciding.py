@@ -23,7 +23,7 @@ def decide(
 ) -> Decided:
     channels = ensemble.run_channels(batch)
     predictions = ensemble.join(channels, weights)
-    by_text: list[Decisions] = [{} for _ in range(len(batch))]
+    by_text = [Decisions() for _ in range(len(batch))]
     for t, (task, prediction) in enumerate(zip(ensemble.tasks, predictions, strict=True)):
         probabilities, best, signals = prediction
         confidence = np.where(best >= 0, task.acceptance.confidence(signals), 0)

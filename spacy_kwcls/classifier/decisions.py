@@ -31,8 +31,24 @@ class Decision(TypedDict):
     clauses: NotRequired[list[dict[str, Any]]]
 
 
-# By task.
-Decisions = dict[str, Decision]
+class Record(TypedDict):
+    """What a report's row says as a whole: `Doc._.record`."""
+
+    reportable: str
+    accepted: bool
+    reasons: list[str]
+    tumors: list[dict[str, Any]]
+
+
+class Decisions(dict[str, Decision]):
+    """A report's, by task. A classifier that reads tumours adds its `record`."""
+
+    record: Record | None = None
+
+    def merge(self, other: "Decisions") -> "Decisions":
+        self.update(other)
+        self.record = self.record or other.record
+        return self
 
 
 def decision(label: str, confidence: float, accepted: bool = False) -> Decision:

@@ -19,11 +19,11 @@ from ..io.saved import as_json
 from ..keywords.matching import Matcher
 from ..networks.pooled import Output
 from ..networks.shim import NetworkShim
+from ..regression import log_softmax
 from ..text.vocabulary import WordBatch
 from .confidence import Signals, signals_of
 from .joining import Features, Lift, class_features, combine, unseen_score
 from .ngram_svm import SAVED_ARRAYS, NgramSVM, Vectors
-from .regression import log_softmax
 from .task import Task, columns_of, gold_classes
 
 Array = np.ndarray

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..keywords.matching import FEATURES as MATCH_FEATURES
-from .regression import fit_choices, log_softmax, log_totals
+from ..regression import fit_choices, log_softmax, log_totals
 
 Array = np.ndarray
 # Each is texts by classes, or broadcasts to that.

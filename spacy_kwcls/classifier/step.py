@@ -9,9 +9,9 @@ from ..errors import InputError
 from ..icdo.codes import HISTOLOGY, MORPHOLOGY, SITE, SUBSITE
 from ..keywords.sampling import class_weights, sample_documents
 from ..keywords.swapping import swap_names
+from ..regression import log_softmax
 from ..text.vocabulary import WordBatch
 from .ensemble import Ensemble
-from .regression import log_softmax
 from .task import Task, columns_of
 
 Array = np.ndarray

@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ..reading.reader import Clause
-from ..terms.concepts import Concept
-from ..terms.linking import Unit
-from ..terms.records import MALIGNANT
+from ..reading.units import Clause, Unit
+from ..terms.records import MALIGNANT, Concept
 from .svm import MUST_FLAG, MUST_NOT_FLAG, Scorer
 from .term_sets import KIND_COUNT, NEGATION, PREFIX_LENGTH, TERM_SETS
 from .training import ClauseSettings

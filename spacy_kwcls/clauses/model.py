@@ -21,11 +21,11 @@ from ..errors import InputError
 from ..extras import require_extra
 from ..io.outputs import Files
 from ..io.saved import as_json
-from ..reading.assertion import Asserter
 from ..reading.entities import MentionModel, link_to_umls
-from ..reading.reader import Clause, ClauseReader, Mention
-from ..terms.concepts import Concept
-from ..terms.linking import Linker
+from ..reading.reader import Mention, Reader
+from ..reading.units import Clause, read_clauses
+from ..terms.linking import scispacy_speller
+from ..terms.records import Concept
 from .explaining import unit_credit
 from .svm import Rows, Scorer, fit_scorer
 from .training import ClauseSettings
@@ -42,7 +42,7 @@ class ClauseModel:
     settings: ClauseSettings
     task: Task
     positive: str
-    reader: ClauseReader
+    reader: Reader
     mention_model: MentionModel | None
     umls_linker: bool
     scorer: Scorer = field(init=False)
@@ -79,18 +79,22 @@ class ClauseModel:
             *(self.scorer.threshold, found["r"], settings.recall_target, found["p"]),
         )
 
-    def read(self, text: str, mentions: Sequence[Mention] = ()) -> list[Clause]:
+    def read_all(
+        self, texts: Iterable[str], entities: Sequence[Mention] = ()
+    ) -> Iterator[list[Clause]]:
+        """Each text's clauses. `entities` are mentions that are known of a single text."""
+        for batch in minibatch(texts, 256):
+            mentions = [self._mentions(text, entities) for text in batch]
+            yield from read_clauses(self.reader, batch, mentions)
+
+    def _mentions(self, text: str, mentions: Sequence[Mention]) -> Sequence[Mention]:
         if self.mention_model:
             mentions = [*mentions, *self.mention_model(text)]
         if self.umls_linker:
-            own = (Mention(u.start, u.end) for u in self.reader.linker.units(text) if u.concept)
+            units = (unit for c in next(read_clauses(self.reader, [text])) for unit in c.units)
+            own = (Mention(unit.start, unit.end) for unit in units if unit.concept)
             mentions = link_to_umls(text, mentions or list(own))
-        return self.reader(text, mentions)
-
-    def read_all(self, texts: Iterable[str]) -> Iterator[list[Clause]]:
-        for batch in minibatch(texts, 256):
-            self.reader.linker.look_ahead(batch)
-            yield from map(self.read, batch)
+        return mentions
 
     def probability(self, clause: Clause) -> float:
         return self.scorer.probability(
@@ -122,14 +126,14 @@ class ClauseModel:
             made["evidence"] = [
                 evidence_span(text, u.start, u.end, w / total) for w, u in credit[:MAX_SPANS]
             ]
-        return {self.task.name: made}
+        return Decisions({self.task.name: made})
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
         weights = np.array(list(self.scorer.weights.values()))
         files = {
             "tasks/0.json": as_json(self.task.to_json()),
-            "concepts.json": as_json(self.reader.linker.names),
-            "cues.json": as_json(self.reader.asserter.cues),
+            "concepts.json": as_json(self.reader.names),
+            "cues.json": as_json(self.reader.cues),
             "terms.json": as_json(list(self.scorer.weights)),
             "svm.safetensors": safetensors.numpy.save({"weights": weights}),
         }
@@ -141,7 +145,7 @@ class ClauseModel:
             "bias": self.scorer.bias,
             "threshold": self.scorer.threshold,
             "cross_validated": self.cross_validated,
-            "mend_spelling": self.reader.linker.speller is not None,
+            "mend_spelling": self.reader.lexis.mend is not None,
             "umls_linker": self.umls_linker,
         }
         return header, files
@@ -151,13 +155,13 @@ class ClauseModel:
         if header["umls_linker"]:
             require_extra("umls", "scispaCy's UMLS linker")
         names = {key: Concept(*entry) for key, entry in json.loads(files["concepts.json"]).items()}
-        linker = Linker(names, mend_spelling=header["mend_spelling"])
+        mend = scispacy_speller(names).mend if header["mend_spelling"] else None
         own = {n.removeprefix(_MENTIONS): files[n] for n in files if n.startswith(_MENTIONS)}
         model = cls(
             settings,
             Task.from_json(json.loads(files["tasks/0.json"])),
             header["positive"],
-            ClauseReader(linker, Asserter(json.loads(files["cues.json"]))),
+            Reader(names, json.loads(files["cues.json"]), mend=mend),
             MentionModel(own) if own else None,
             header["umls_linker"],
         )

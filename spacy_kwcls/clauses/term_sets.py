@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from ..reading.assertion import NOT_FOUND, UNCERTAIN
-from ..reading.reader import FOCAL_KINDS, Clause
+from ..reading.statuses import HEDGED, NOT_FOUND
+from ..reading.units import FOCAL_KINDS, Clause
 from ..terms.records import MALIGNANT, NEOPLASM
 
 NEGATION = "NEG_"
@@ -45,7 +45,7 @@ def rich_terms(clause: Clause, allowed: Container[str] | None = None) -> Iterato
                 plain.setdefault(prefix + unit.concept.id, i)
             if unit.concept.kind in FOCAL_KINDS and not prefix:
                 kinds.setdefault("#focal", i)
-        if assertion.status == UNCERTAIN:
+        if assertion.status in HEDGED:
             kinds.setdefault("#hedge", i)
     yield from map(Term._make, plain.items())
     yield from map(Term._make, [*kinds.items()] * KIND_COUNT)

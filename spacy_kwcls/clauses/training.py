@@ -10,7 +10,7 @@ from ..corpus.labels import label_key
 from ..corpus.reports import Columns
 from ..corpus.sources import read_reports
 from ..errors import InputError
-from ..reading.reader import Clause
+from ..reading.units import Clause
 from ..terms.names import name_key
 from ..weighting.graph import CaptionGraph
 from ..weighting.weights import WEIGHTS

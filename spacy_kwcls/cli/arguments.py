@@ -47,9 +47,11 @@ def _overrides(words: list[str], parser: Parser, command: str) -> dict[str, str]
 
 def _terms(parser: Parser) -> None:
     parser.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="or a folder of them, or a built one"
+        "files", nargs="*", type=Path, metavar="FILE", help="or a folder of them, or a built one"
     )
     parser.add_argument("--output", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--download", action="store_true", help="fetch the public files too")
+    parser.add_argument("--mirror", metavar="URL", help="a server of your own that has copies")
 
 
 def _train(parser: Parser) -> None:
@@ -84,6 +86,7 @@ def _predict(parser: Parser) -> None:
     parser.add_argument("--top", type=_count, default=0, metavar="K", help="list K candidates")
     parser.add_argument("--evidence", action="store_true", help="give the words behind each code")
     parser.add_argument("--workers", type=_count, default=1, metavar="N", help="processes to use")
+    _builtin(parser)
 
 
 def _calibrate(parser: Parser) -> None:
@@ -91,6 +94,7 @@ def _calibrate(parser: Parser) -> None:
     parser.add_argument("--output", required=True, type=Path, metavar="MODEL")
     _group(parser)
     _target(parser, "as before, or else 0.97")
+    _builtin(parser)
 
 
 def _target(parser: Parser, default: str) -> None:
@@ -107,6 +111,7 @@ def _evaluate(parser: Parser) -> None:
     add("--errors", type=_count, default=0, metavar="N", help="quote N errors in the report")
     _id(parser)
     _group(parser)
+    _builtin(parser)
 
 
 def _keywords(parser: Parser) -> None:
@@ -150,10 +155,16 @@ def _labelled_table(parser: Parser) -> None:
 
 
 def _model_and_table(parser: Parser, formats: str = _TABLE) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a folder, or builtin:pathology")
     parser.add_argument("table", type=Path, metavar="TABLE", help=formats)
     _text(parser, "as in training")
     _gpu(parser)
+
+
+def _builtin(parser: Parser) -> None:
+    add = parser.add_argument_group("with a built-in model").add_argument
+    add("--terms", type=Path, metavar="DIR", help="a folder from `kwcls terms`")
+    add("--rules", type=Path, metavar="TABLE", help="what your registry counts as reportable")
 
 
 def _gpu(parser: Parser) -> None:

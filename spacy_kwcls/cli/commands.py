@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from confection import ConfigValidationError
@@ -25,11 +26,12 @@ from ..io.writers import check_suffix, write_records
 from ..keywords.sources import Keyword
 from ..prediction.cases import predict_cases
 from ..prediction.device import CPU
-from ..prediction.loading import is_model, load_predictor
+from ..prediction.loading import is_builtin, is_model, load_predictor
 from ..prediction.predictor import Predictor
 from ..prediction.rows import RowLayout
 from ..prediction.workers import ParallelPredictor
 from ..presets import presets
+from ..terms.download import download_sources
 from ..terms.terminology import DATABASE, HEADER, build_terminology, source_files
 from ..training.conversion import PARTS, convert_table
 from ..training.recalibration import recalibrate
@@ -40,10 +42,16 @@ from .summary import score_summary
 
 def terms(args: Namespace) -> None:
     files = [file for path in args.files for file in source_files(path)]
-    if not files:
-        raise InputError(f"{args.files[0]} is an empty folder.")
+    if args.mirror and not args.download:
+        raise InputError("--mirror needs --download.")
+    if not (files or args.download):
+        raise InputError(
+            f"{args.files[0]} is an empty folder." if args.files else "Name files, or --download."
+        )
     check_output(args.output, files, holds_only(HEADER, DATABASE))
-    with replacing(args.output) as draft:
+    with TemporaryDirectory() as folder, replacing(args.output) as draft:
+        if args.download:
+            files += download_sources(Path(folder), args.mirror, {file.name for file in files})
         sources = build_terminology(files, draft)
     for name, count in sources.items():
         print(f"{count:>10,} records  {name}")
@@ -68,12 +76,13 @@ def train(args: Namespace) -> None:
 
 def predict(args: Namespace) -> None:
     check_suffix(args.output)
-    check_output(args.output, [args.table])
+    check_output(args.output, filter(None, [args.table, args.rules]))
     if args.workers > 1 and args.gpu_id != CPU:
         raise InputError("--workers is for the CPU. Leave it out with --gpu-id.")
-    predictor, details = load_predictor(args.model, args.gpu_id), Details(args.top, args.evidence)
+    source = args.model, args.gpu_id, args.terms, args.rules
+    predictor, details = load_predictor(*source), Details(args.top, args.evidence)
     if args.workers > 1:
-        predictor = ParallelPredictor(predictor.nlp, args.model, args.workers)
+        predictor = ParallelPredictor(predictor.nlp, source, args.workers)
     layout = RowLayout(predictor, details, cases=bool(args.case))
     columns = Columns(text=predictor.text_columns(args.text), id=args.id, group=args.case)
     reports = _progress(read_reports(args.table, columns))
@@ -97,15 +106,13 @@ def predict(args: Namespace) -> None:
 def calibrate(args: Namespace) -> None:
     check_output(args.output, [args.table], is_model)
     check_target(args.target_accuracy)
-    predictor = load_predictor(args.model, args.gpu_id)
-    fitted = recalibrate(predictor, _labelled(args, predictor), args.table, args.target_accuracy)
+    predictor = load_predictor(args.model, args.gpu_id, args.terms, args.rules)
+    if is_builtin(args.model):
+        predictor.classifiers[0].text_columns = list(predictor.text_columns(args.text))
+    lines = recalibrate(predictor, _labelled(args, predictor), args.table, args.target_accuracy)
     with replacing(args.output) as draft:
         predictor.nlp.to_disk(draft)
-    for line in threshold_summary(fitted):
-        print(line)
-    if kept := ", ".join(task.name for task in predictor.tasks if task not in fitted):
-        print(f"{args.table} has no label for {kept}: those thresholds are as they were.")
-    print(f"Wrote {args.output}")
+    print(*lines, f"Wrote {args.output}", sep="\n")
 
 
 def evaluate(args: Namespace) -> None:
@@ -118,7 +125,13 @@ def evaluate(args: Namespace) -> None:
         raise InputError("--output and --report name the same file.")
     if args.errors and not args.report:
         raise InputError("--errors needs --report.")
-    predictors = [load_predictor(folder, args.gpu_id) for folder in folders]
+    # Beside a built-in model, a saved one does without the options that are for that.
+    predictors = [
+        load_predictor(folder, args.gpu_id)
+        if not is_builtin(folder) and any(map(is_builtin, folders))
+        else load_predictor(folder, args.gpu_id, args.terms, args.rules)
+        for folder in folders
+    ]
     check_baseline(predictors[0], predictors[-1])
     models, results = [], []
     for folder, predictor in zip(folders, predictors, strict=True):
@@ -199,7 +212,9 @@ def _write_classes(rows: Iterable[dict[str, Any]], fields: dict[str, type], outp
 
 def _ensembles(predictor: Predictor, command: str) -> list[Ensemble]:
     if not (ensembles := ensembles_of(predictor)):
-        raise InputError(f"{command} does not apply to a clause model.")
+        raise InputError(
+            f"{command} needs a trained report classifier, not a clause or built-in model."
+        )
     return ensembles
 
 

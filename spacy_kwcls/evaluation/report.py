@@ -63,7 +63,8 @@ def render_report(models: Sequence[Model], table: str, reports: Reports, errors:
 
 def check_baseline(model: Predictor, baseline: Predictor) -> None:
     shared = {task.name for task in model.tasks} & {task.name for task in baseline.tasks}
-    if not shared or any(type(model.decider(t)) is not type(baseline.decider(t)) for t in shared):
+    kinds = {(model.decider(t).ranks_classes, baseline.decider(t).ranks_classes) for t in shared}
+    if not shared or any(ours != theirs for ours, theirs in kinds):
         raise InputError("--baseline must be the same kind of model, and share a task with it.")
 
 
@@ -84,7 +85,7 @@ def _section(classifier: Classifier, results: Sequence[TaskResults]) -> dict[str
     section = {"task": task, "scores": scores}
     if isinstance(classifier, ClauseClassifier):
         fitted = classifier.fitted
-        terms = named_weights(fitted.scorer.weights, fitted.reader.linker.names)
+        terms = named_weights(fitted.scorer.weights, fitted.reader.names)
         return section | {
             "charts": [figures.recall_chart(results, fitted.positive)],
             "positive": fitted.positive,
@@ -93,9 +94,9 @@ def _section(classifier: Classifier, results: Sequence[TaskResults]) -> dict[str
                 fitted.negative: [term for term in terms[::-1][:TOP_TERMS] if term[1] < 0],
             },
         }
-    drawn = (figures.count_chart, figures.bigram_chart, figures.coverage_chart)
+    drawn = [figures.count_chart, figures.bigram_chart] * bool(task.trained)
     return section | {
-        "charts": [draw(results) for draw in drawn],
+        "charts": [draw(results) for draw in [*drawn, figures.coverage_chart]],
         "confusions": confusions(outcomes, TOP_CONFUSIONS),
         "classes": _class_rows(results[0], [own["classes"] for own in scores]),
     }
@@ -112,7 +113,7 @@ def _class_rows(results: TaskResults, scores: Sequence[dict[str, Any]]) -> list[
             "f1": [own.get(label, {}).get("f") for own in scores],
             "count": task.counts[i] if (i := task.index(label)) >= 0 else 0,
             "keywords": task.phrases[i] if i >= 0 else [],
-            "pairs": pairs[i] if i >= 0 else [],
+            "pairs": pairs[i] if 0 <= i < len(pairs) else [],
         }
         for label in sorted(trained | scores[0].keys())
     ]

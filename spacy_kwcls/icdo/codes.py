@@ -13,7 +13,8 @@ SITE, SUBSITE, HISTOLOGY, MORPHOLOGY = "site", "subsite", "histology", "morpholo
 TOPOGRAPHY_LEVELS, MORPHOLOGY_LEVELS = (SITE, SUBSITE), (HISTOLOGY, MORPHOLOGY)
 
 _TOPOGRAPHY = re.compile(r"c ?([0-8]\d)(?:[.,]?(\d))?", re.ASCII)
-_MORPHOLOGY = re.compile(r"(?:m-?)?([89]\d{3})(?: ?/? ?([012369]))?", re.ASCII)
+# A digit after the behaviour, as in 8500/32, is the grade.
+_MORPHOLOGY = re.compile(r"(?:m-?)?([89]\d{3})(?: ?/? ?([012369])|/([012369])[1-9])?", re.ASCII)
 # A morphology code that a spreadsheet took for a number: 8,140, 8140,00 or 8.140E+03.
 _FORMATTED = re.compile(r"([89]\d?)[ ,.]?(\d{3})(?:[.,]0+|0*e\+0?[34])?", re.ASCII)
 

@@ -43,6 +43,10 @@ class SavedAsFiles:
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self._open(lambda name: (Path(path) / name).read_bytes(), str(path))
 
+    def seal(self) -> bytes:
+        """The header, which holds the settings and each file's checksum."""
+        return self._sealed()[HEADER]
+
     def _sealed(self) -> Files:
         settings, files = self.to_files()
         checksums = {name: zlib.crc32(content) for name, content in files.items()}

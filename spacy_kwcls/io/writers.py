@@ -12,7 +12,7 @@ from spacy.util import minibatch
 from ..errors import InputError
 
 Record = Mapping[str, Any]
-# Each column's type. A mapping stands for a list of records with those fields.
+# Each column's type. `[str]` is a list of strings, and a mapping a list of records with its fields.
 Fields = Mapping[str, Any]
 
 # Where Excel splits at semicolons or tabs, it ignores our quotes, and a cell starts after each.
@@ -57,16 +57,13 @@ def as_typed(cell: str) -> str:
 def arrow_schema(fields: Fields) -> Any:
     import pyarrow
 
-    types = {str: "string", int: "int64", float: "float64", bool: "bool"}
-    return pyarrow.schema(
-        (
-            name,
-            types[kind]
-            if isinstance(kind, type)
-            else pyarrow.list_(pyarrow.struct(arrow_schema(kind))),
-        )
-        for name, kind in fields.items()
-    )
+    def arrow_type(kind: Any) -> Any:
+        if isinstance(kind, type):
+            return {str: "string", int: "int64", float: "float64", bool: "bool"}[kind]
+        item = pyarrow.string() if kind == [str] else pyarrow.struct(arrow_schema(kind))
+        return pyarrow.list_(item)
+
+    return pyarrow.schema((name, arrow_type(kind)) for name, kind in fields.items())
 
 
 def _write_parquet(records: Iterable[Record], fields: Fields, path: Path) -> None:

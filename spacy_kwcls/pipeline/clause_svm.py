@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..classifier.decisions import Decisions, Details
@@ -16,21 +16,17 @@ from ..corpus.examples import training_reports, training_seed
 from ..corpus.store import Texts, tasks_of
 from ..errors import InputError
 from ..io.outputs import Files
-from ..reading.assertion import NOT_FOUND, UNCERTAIN, Asserter, radiology_cues
 from ..reading.entities import MentionModel, entity_mentions
-from ..reading.reader import Clause, ClauseReader
+from ..reading.reader import Reader
+from ..reading.units import Clause
 from ..terms.concepts import concept_names
-from ..terms.linking import Linker
+from ..terms.linking import name_words, scispacy_speller
 from ..terms.terminology import Terminology
 from ..text.docs import is_stand_in, text_of
 from ..text.stems import base_form
 from ..text.words import split_words
 from .component import Classifier, char_span
-
-for _name in ("score", "assertion", "cue", "negex", "uncertain"):
-    Span.set_extension(
-        _name, default=False if _name in ("negex", "uncertain") else None, force=True
-    )
+from .findings import concept_spans
 
 
 class ClauseClassifier(Classifier):
@@ -53,7 +49,7 @@ class ClauseClassifier(Classifier):
         if not self.tasks:
             raise ValueError("The component is not trained: call nlp.initialize() first.")
         text, model = text_of(doc), self.fitted
-        clauses = model.read(text, entity_mentions(doc))
+        (clauses,) = model.read_all([text], entity_mentions(doc))
         scores = list(map(model.probability, clauses))
         best = max(scores, default=0.0)
         doc.cats.update({model.positive: best, model.negative: 1 - best})
@@ -105,13 +101,12 @@ class ClauseClassifier(Classifier):
         names = concept_names(
             Terminology(Path(terms)) if terms else None, lambda key: forms.issuperset(key.split())
         )
-        linker = Linker(names, mend_spelling=bool(mend_spelling))
-        reader = ClauseReader(linker, Asserter(radiology_cues()))
+        reader = Reader(names, mend=scispacy_speller(names).mend if mend_spelling else None)
         mentions = MentionModel.load(mention_model) if mention_model else None
         self.fitted = ClauseModel(
             self.settings, task, task.labels[index], reader, mentions, umls_linker
         )
-        self.fitted.fit(reports, caption_texts, allowed | linker.words, training_seed(nlp))
+        self.fitted.fit(reports, caption_texts, allowed | name_words(names), training_seed(nlp))
         self.tasks, self.text_columns = [task], list(reports[0].text_columns)
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
@@ -131,16 +126,8 @@ class ClauseClassifier(Classifier):
             self.tasks, self.text_columns = [self.fitted.task], header["text_columns"]
 
     def _set_spans(self, doc: Doc, text: str, clauses: list[Clause], scores: list[float]) -> None:
-        clause_spans, concept_spans = [], []
+        spans = []
         for clause, score in zip(clauses, scores, strict=True):
-            span = char_span(doc, clause.start, clause.end, self.fitted.label(score))
-            span._.score = score
-            clause_spans.append(span)
-            for unit, (status, cue) in zip(clause.units, clause.assertions, strict=True):
-                if unit.concept:
-                    span = char_span(doc, unit.start, unit.end, unit.concept.kind, unit.concept.id)
-                    values = span._
-                    values.assertion, values.cue = status, cue and text[cue[0] : cue[1]]
-                    values.negex, values.uncertain = status in NOT_FOUND, status == UNCERTAIN
-                    concept_spans.append(span)
-        doc.spans["clauses"], doc.spans["concepts"] = clause_spans, concept_spans
+            spans.append(char_span(doc, clause.start, clause.end, self.fitted.label(score)))
+            spans[-1]._.score = score
+        doc.spans["clauses"], doc.spans["concepts"] = spans, concept_spans(doc, text, clauses)

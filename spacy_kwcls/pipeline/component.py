@@ -7,12 +7,14 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..classifier.decisions import Decisions, Details
+from ..classifier.records import RowAcceptance
 from ..classifier.task import Task
 from ..errors import InputError
 from ..io.saved import SavedAsFiles
 from .scoring import score_tasks
 
 Doc.set_extension("kwcls", default=None, force=True)
+Doc.set_extension("record", default=None, force=True)
 
 # In `Doc.user_data`: the name of the component that decided each task.
 _DECIDERS = "kwcls.deciders"
@@ -41,6 +43,10 @@ class Classifier(SavedAsFiles):
     needs_doc = False
     ranks_classes = True
     """Whether it gives the `top` candidates, and says if a text is `relevant`."""
+    joins_cases = True
+    """Whether it codes a case from its joined reports, and not by the most telling one."""
+    row_acceptance: RowAcceptance | None = None
+    """A classifier that has one gives each report a `Record`."""
     evidence = False
     """Set this to fill in the evidence of `Doc._.kwcls`, and `Doc.spans["evidence"]`."""
 
@@ -59,6 +65,8 @@ class Classifier(SavedAsFiles):
         claim_tasks(doc.user_data.setdefault(_DECIDERS, {}), self)
         values = doc._
         values.kwcls = (values.kwcls or {}) | decisions
+        if decisions.record:
+            values.record = values.record or decisions.record
         if self.evidence:
             doc.spans["evidence"] = [
                 char_span(doc, span["start"], span["end"], made["label"])

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..classifier.decisions import MAX_SPANS, Details, evidence_span
+from ..classifier.decisions import MAX_SPANS, Decisions, Details, Record, evidence_span
+from ..classifier.records import case_record, gravity, needs_reading
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..io.spool import Spool, Spooled
-from .predictor import Predictor, Result
+from .predictor import NO_WORDS, PLAIN, Predictor, Result
 
 # A report that is this sure of another code sends its case to review, accepted on its own or not.
 CONFIDENT = 0.7
@@ -21,6 +22,10 @@ class _Case:
     """Each report's id and text."""
     opinions: set[tuple[str, str]] = field(default_factory=set)
     """The task and label of each confident decision on one of its reports."""
+    records: list[tuple[str, Record]] = field(default_factory=list)
+    """Each report's id and record."""
+    lead: tuple[tuple, str, Decisions] | None = None
+    """The most telling report's rank and id, and its decisions that need no joined text."""
     error: str | None = None
 
     def texts(self) -> dict[str, str]:
@@ -31,15 +36,41 @@ class _Case:
 def predict_cases(
     predictor: Predictor, reports: Iterable[Report], details: Details
 ) -> Iterator[Result]:
-    """A result for each `Report.group`, in order of first appearance, from its joined texts."""
-    cases = _gather(predictor, reports)
+    """A result for each `Report.group`, in order of first appearance.
+
+    A trained model codes the joined texts. The built-in coder takes the most telling report.
+    """
+    cases = _gather(predictor, reports, details)
     joined = (Report(0, case.name, _GAP.join(case.texts()), {}) for case in cases)
-    for case, result in zip(cases, predictor.predict(joined, details), strict=True):
-        for task, made in result.decisions.items():
-            if any(t == task and label != made["label"] for t, label in case.opinions):
-                made["accepted"] = False
-            made["evidence"] = made["evidence"] and _by_report(made["evidence"], case.texts())
-        yield Result(result.report, {}, case.error) if case.error else result
+    if any(classifier.joins_cases for classifier in predictor.classifiers):
+        results = predictor.predict(joined, details)
+    else:
+        results = (Result(r, Decisions(), None if r.text else NO_WORDS) for r in joined)
+    for case, (report, decisions, error) in zip(cases, results, strict=True):
+        if error := case.error or error:
+            yield Result(report, Decisions(), error)
+        else:
+            _settle(case, decisions)
+            yield Result(report, decisions)
+
+
+def _settle(case: _Case, decisions: Decisions) -> None:
+    for made in decisions.values():
+        made["evidence"] = made["evidence"] and _by_report(made["evidence"], case.texts())
+    if case.lead:
+        _, name, own = case.lead
+        for task, made in own.items():
+            made["evidence"] = [span | {"report": name} for span in made["evidence"]]
+            decisions[task] = made
+        decisions.record = decisions.record or own.record
+    disputed = {task for task, label in case.opinions if label != decisions[task]["label"]}
+    if case.lead and decisions.record:
+        records = sorted(case.records, key=lambda entry: (entry[0] != name, entry[0]))
+        decisions.record = case_record(decisions.record, records, bool(disputed))
+        if needs_reading(decisions.record):
+            disputed = set(decisions)
+    for task in disputed:
+        decisions[task]["accepted"] = False
 
 
 def _by_report(spans: list[dict[str, Any]], parts: dict[str, str]) -> list[dict[str, Any]]:
@@ -56,10 +87,11 @@ def _by_report(spans: list[dict[str, Any]], parts: dict[str, str]) -> list[dict[
     return sorted(found, key=lambda span: -span["weight"])[:MAX_SPANS]
 
 
-def _gather(predictor: Predictor, reports: Iterable[Report]) -> list[_Case]:
+def _gather(predictor: Predictor, reports: Iterable[Report], details: Details) -> list[_Case]:
     cases: dict[str | int, _Case] = {}
     spool = Spool()
-    for report, decisions, error in predictor.predict(reports):
+    apart = [task.name for task in predictor.tasks if not predictor.decider(task.name).joins_cases]
+    for report, decisions, error in predictor.predict(reports, details if apart else PLAIN):
         case = cases.setdefault(
             report.group.casefold() if report.group else report.row, _Case(report.group or "")
         )
@@ -67,7 +99,7 @@ def _gather(predictor: Predictor, reports: Iterable[Report]) -> list[_Case]:
             case.error = f"row {report.row} names no case"
         elif len(report.text) > MAX_CHARACTERS:
             case.error = error
-        else:
+        elif not error:
             case.places.append((report.id, spool.append(report.text.encode("utf-8", "replace"))))
         case.opinions |= {
             (task, decision["label"])
@@ -75,4 +107,10 @@ def _gather(predictor: Predictor, reports: Iterable[Report]) -> list[_Case]:
             if decision["accepted"]
             or (decision["relevant"] and decision["confidence"] >= CONFIDENT)
         }
+        if record := decisions.record:
+            case.records.append((report.id, record))
+            rank = *gravity(record), sum(made["confidence"] for made in decisions.values())
+            if not case.lead or (rank, report.id) > case.lead[:2]:
+                kept = Decisions({task: decisions[task] for task in apart})
+                kept.record, case.lead = record, (rank, report.id, kept)
     return list(cases.values())

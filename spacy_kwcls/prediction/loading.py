@@ -1,7 +1,8 @@
-"""Opening a saved pipeline for the command line."""
+"""Opening a saved or built-in pipeline, for the command line and Spark."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 import spacy
 
@@ -12,6 +13,12 @@ from .device import CPU, use_device
 from .predictor import Predictor
 
 _VOCAB_FILES = {"key2row", "lookups.bin", "strings.json", "vectors", "vectors.cfg"}
+# The component of each built-in model.
+BUILTIN = {"builtin:pathology": "kw_tumors"}
+
+
+def is_builtin(model: Path) -> bool:
+    return str(model).lower().startswith("builtin:")
 
 
 def is_model(folder: Path) -> bool:
@@ -36,7 +43,14 @@ def is_model(folder: Path) -> bool:
     )
 
 
-def load_predictor(folder: Path, gpu_id: int = CPU) -> Predictor:
+def load_predictor(
+    folder: Path, gpu_id: int = CPU, terms: Path | None = None, rules: Path | None = None
+) -> Predictor:
+    """`folder` may also name a built-in model, which alone takes `terms` and `rules`."""
+    if is_builtin(folder):
+        return _load_builtin(str(folder).lower(), gpu_id, terms, rules)
+    if terms or rules:
+        raise InputError(f"--terms and --rules are for a built-in model. {folder} has its own.")
     if not (folder / "config.cfg").is_file():
         best = folder / "model-best"
         advice = f"Did you mean {best}?" if best.is_dir() else "Make one with `kwcls train`."
@@ -52,3 +66,16 @@ def load_predictor(folder: Path, gpu_id: int = CPU) -> Predictor:
     if not (predictor := Predictor(nlp)).tasks:
         raise InputError(f"{folder} has no trained component of spacy-kwcls.")
     return predictor
+
+
+def _load_builtin(name: str, gpu_id: int, terms: Path | None, rules: Path | None) -> Predictor:
+    if name not in BUILTIN:
+        raise InputError(f"There is no model {name}. The built-in ones: {', '.join(BUILTIN)}.")
+    if gpu_id != CPU:
+        raise InputError(f"{name} runs on the CPU. Leave out --gpu-id.")
+    tokenizer = {"@tokenizers": "spacy_kwcls.WordTokenizer.v1"}
+    nlp = spacy.blank("en", config={"nlp": {"tokenizer": tokenizer}})
+    # Not through the config, which would save this machine's paths and expand a `$` in them.
+    component: Any = nlp.add_pipe(BUILTIN[name])
+    component.terms, component.rules = terms, rules
+    return Predictor(nlp)

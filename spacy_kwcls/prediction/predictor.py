@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
-from operator import or_
+from functools import cached_property, reduce
+from hashlib import sha256
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ..classifier.decisions import Decisions, Details
 from ..corpus.reports import MAX_CHARACTERS, Report
@@ -19,6 +21,7 @@ BATCH_REPORTS = 512
 BATCH_CHARACTERS = 2_000_000
 
 PLAIN = Details()
+NO_WORDS = "the text has no words"
 
 
 class Result(NamedTuple):
@@ -47,6 +50,17 @@ class Predictor:
         for classifier in self.classifiers:
             claim_tasks(self._deciders, classifier)
 
+    @property
+    def tumor_reader(self) -> Classifier | None:
+        """The component that gives the records, if any does."""
+        return next((own for own in self.classifiers if own.row_acceptance), None)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the release, and with any weight, word list or threshold."""
+        parts = [version("spacy-kwcls").encode(), *(own.seal() for own in self.classifiers)]
+        return sha256(b"".join(parts)).hexdigest()[:12]
+
     def decider(self, task: str) -> Any:
         """The component that has a task."""
         return self.nlp.get_pipe(self._deciders[task])
@@ -64,7 +78,9 @@ class Predictor:
 
         def usable_texts() -> Iterator[list[str]]:
             for batch in _batches(reports):
-                waiting.append([Result(report, {}, _problem(report.text)) for report in batch])
+                waiting.append(
+                    [Result(report, Decisions(), _problem(report.text)) for report in batch]
+                )
                 yield [result.report.text for result in waiting[-1] if not result.error]
 
         for made in map(iter, self.decide_batches(usable_texts(), details)):
@@ -80,9 +96,15 @@ class Predictor:
         if not texts or needs_docs(self.nlp.tokenizer, self.nlp.pipeline):
             asked = {classifier.name: {"details": details} for classifier in self.classifiers}
             with self.nlp.memory_zone():
-                return [doc._.kwcls or {} for doc in self.nlp.pipe(texts, component_cfg=asked)]
+                return list(map(_decisions_on, self.nlp.pipe(texts, component_cfg=asked)))
         parts = (classifier.classify(texts, details) for classifier in self.classifiers)
-        return [reduce(or_, own) for own in zip(*parts, strict=True)]
+        return [reduce(Decisions.merge, own) for own in zip(*parts, strict=True)]
+
+
+def _decisions_on(doc: Doc) -> Decisions:
+    decisions = Decisions(doc._.kwcls or {})
+    decisions.record = doc._.record
+    return decisions
 
 
 def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
@@ -100,4 +122,4 @@ def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
 def _problem(text: str) -> str | None:
     if len(text) > MAX_CHARACTERS:
         return f"the text is over the limit of {MAX_CHARACTERS:,} characters"
-    return None if has_words(text) else "the text has no words"
+    return None if has_words(text) else NO_WORDS

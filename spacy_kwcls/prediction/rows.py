@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from ..classifier.decisions import Details
+from ..classifier.records import TUMOR_FIELDS, unread_record
 from ..errors import InputError
 from .predictor import Predictor, Result
 
@@ -35,9 +36,20 @@ class RowLayout:
             raise InputError(
                 "A task has the name of another output column. Rename it and train again."
             )
+        whole: dict[str, Any] = {}
+        if predictor.tumor_reader:
+            tumor = TUMOR_FIELDS | ({"report": str} if cases else {})
+            whole = {"reportable": str, "accepted": bool, "reasons": [str], "tumors": tumor}
+        # A user's task of the same name wins.
+        self._whole = [name for name in [*whole, "model"] if name not in self.fields]
+        self.fields |= {name: whole.get(name, str) for name in self._whole}
+        self._model = {"model": predictor.fingerprint}
 
     def row(self, result: Result) -> dict[str, Any]:
         row, decisions = {"id": result.report.id}, cast(dict[str, Any], result.decisions)
         for name, _, task, entry, empty in self._columns:
             row[name] = decisions.get(task, {}).get(entry, empty)
-        return row | {"error": result.error} if result.error else row
+        if result.error:
+            row["error"] = result.error
+        whole = {**(result.decisions.record or unread_record()), **self._model}
+        return row | {name: whole[name] for name in self._whole}

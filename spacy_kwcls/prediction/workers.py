@@ -20,16 +20,18 @@ from ..errors import InputError
 from .loading import load_predictor
 from .predictor import Predictor
 
+Source = tuple[Path, int, Path | None, Path | None]
+
 
 class ParallelPredictor(Predictor):
-    """Hands batches to `workers` processes, each of which loads the pipeline from `model`."""
+    """Hands batches to `workers` processes, each of which calls `load_predictor(*source)`."""
 
-    def __init__(self, nlp: Language, model: Path, workers: int) -> None:
+    def __init__(self, nlp: Language, source: Source, workers: int) -> None:
         cores = os.cpu_count() or 1
         if workers > 4 * cores:
             raise InputError(f"--workers {workers} is too many for {cores} cores. Try {cores}.")
         super().__init__(nlp)
-        self.model, self.workers = model, workers
+        self.source, self.workers = source, workers
 
     def decide_batches(
         self, batches: Iterable[list[str]], details: Details
@@ -40,7 +42,7 @@ class ParallelPredictor(Predictor):
         waiting: deque[Future[list[Decisions]]] = deque()
         try:
             for texts in batches:
-                waiting.append(pool.submit(_decide, self.model, texts, details))
+                waiting.append(pool.submit(_decide, self.source, texts, details))
                 if len(waiting) > 2 * self.workers:
                     yield waiting.popleft().result()
             while waiting:
@@ -69,5 +71,5 @@ def _exit_with_parent() -> None:
 _load_once = cache(load_predictor)
 
 
-def _decide(model: Path, texts: list[str], details: Details) -> list[Decisions]:
-    return _load_once(model).decide_texts(texts, details)
+def _decide(source: Source, texts: list[str], details: Details) -> list[Decisions]:
+    return _load_once(*source).decide_texts(texts, details)

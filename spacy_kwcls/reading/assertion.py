@@ -1,250 +1,292 @@
-"""Whether a clause affirms, negates or hedges each of its concepts and words.
+"""Whether a clause affirms, negates or hedges each of its mentions and words.
 
-negspacy finds the cues of our term set, `cues.tsv`. The rules of scope here then pick the one
-cue that decides each unit, where NegEx would let any cue in the sentence negate it.
+These rules of scope pick the one cue that decides each, where NegEx would let any cue in the
+sentence negate it.
 """
 
-import re
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+import numpy as np
 
-from negspacy.negation import Negex
-from spacy.language import Language
-from spacy.tokenizer import Tokenizer
-from spacy.tokens import Doc
+from ..compiled import kernel
+from . import lexis as w
+from .cues import IGNORED, NOW, find_cues
+from .phrases import NOTHING
+from .statuses import AFFIRMED, FAMILY, HISTORICAL, NEGATED, UNCERTAIN, UNLIKELY, WITHDRAWN
+from .tokens import MARK, NUMBER, TIGHT
 
-from ..io.tables import read_table
-from ..terms.linking import Unit
-from .splitting import word_set
+Array = np.ndarray
 
-AFFIRMED, NEGATED, UNCERTAIN = "affirmed", "negated", "uncertain"
-FAMILY, REQUESTED = "family", "requested"
-NOT_FOUND = (NEGATED, FAMILY, REQUESTED)
-
-_END, _ANY = "$", "_"
+# A clause as cues see it: a name of several words is one word, and most marks are left out.
+_WORD = np.dtype(
+    [
+        *((name, np.int32) for name in ("word", "classes", "first_token", "end_token")),
+        # The cue that starts here, and its status as one before a mention and as one after.
+        *((name, np.int32) for name in ("sizes", "cue", "cue_end", "before", "after")),
+        # Where the cue that decides this word starts, and what it makes of it.
+        *((name, np.int32) for name in ("decider", "status", "outside")),
+        *((name, np.bool_) for name in ("number", "taken", "stops", "hard", "soft")),
+    ],
+    align=True,
+)
 # In words. It keeps the time linear in a report with no full stops.
 _MAX_REACH = 60
-_NUMBER_SIGN = re.compile(r"\. ?\d")
-_MARKS = re.compile(r"[,:()?]|(?<=\w)-(?=free\b)", re.IGNORECASE)
+_NEAR = 12
 
 
-# Left out before matching, so that "no change" also covers "no significant interval change".
-_SKIPPED = word_set(
-    "entirely completely totally fully definitely definitively confidently clearly reliably "
-    "absolutely significant significantly substantial substantially appreciable appreciably "
-    "interval definite currently again also well her his their maternal paternal"
-)
-_VERBS = word_set(
-    "is are was were has have had shows show showed reveals revealed demonstrates demonstrated "
-    "appears appear remains remain persists persist measures does did represents represent reflects"
-)
-# These open a new finding, and not the next item of a negated list.
-_OPENERS = word_set(
-    "a an the there this he she stable unchanged persistent multiple several numerous "
-    "new large extensive history hx"
-)
-_JOINS = word_set("and or nor")
-_PREPOSITIONS = word_set("in of at on within with involving")
-_EARLIER = word_set("prior previous previously earlier before")
-_LEADS_ON = word_set("of for out following include including")
-_SIGNS = word_set("evidence finding findings feature features sign signs anything")
-_FOR_SIGNS = _SIGNS | word_set("suspicious concerning worrisome positive typical specific criteria")
+@kernel
+def mark_assertions(tokens: Array, edges: Array, values: Array, roles: Array) -> None:
+    """Set the `status` and the cue of the tokens that their section or box has not decided."""
+    room, start, lead_in = np.empty(len(tokens) + 1, _WORD), 0, False
+    leader = np.empty(1, tokens.dtype)[0]
+    while start < len(tokens):
+        end = start + 1
+        if tokens[start].clause != NOTHING:
+            while end < len(tokens) and tokens[end].clause == tokens[start].clause:
+                end += 1
+            words = room[: _gather(tokens, start, end, room)]
+            if find_cues(words, edges, values, roles) | _find_zero_counts(words, tokens):
+                _mark_breaks(words)
+                _look_forward(words)
+                _look_back(words)
+                for i in range(len(words) - 1):
+                    for j in range(words[i].first_token, words[i].end_token):
+                        _copy_decision(words, i, tokens, tokens[j])
+            if lead_in and tokens[start].listed:
+                for j in range(start, end):
+                    if tokens[j].cue_start == NOTHING:
+                        tokens[j].status, tokens[j].cue = leader.status, leader.cue
+                        tokens[j].cue_start, tokens[j].cue_end = leader.cue_start, leader.cue_end
+            else:
+                # As in "No evidence of:" above a list.
+                lead_in = tokens[end - 1].word == w.COLON and words[-1].decider != NOTHING
+                leader.cue_start = NOTHING
+                _copy_decision(words, len(words) - 1, tokens, leader)
+        start = end
 
 
-class Assertion(NamedTuple):
-    status: str
-    cue: tuple[int, int] | None = None
-    """Character offsets."""
+@kernel
+def _gather(tokens: Array, start: int, end: int, words: Array) -> int:
+    """Fill in `words` from a clause's tokens, with `END` last, and return how many they are."""
+    count = 0
+    for i in range(start, end + 1):
+        token, word, classes = tokens[min(i, end - 1)], w.END, 0
+        if i < end:
+            after = tokens[min(i + 1, end - 1)]
+            word, classes = token.word, token.classes
+            if token.continues:
+                words[count - 1].end_token = i + 1
+                continue
+            if i + 1 < end and after.continues:
+                word, classes = w.ANY, classes & (w.NODE | w.ATTRIBUTE | w.DIAGNOSIS)
+            elif word == w.DASH and not (token.gap == TIGHT and after.word == w.FREE):
+                if not (token.gap and after.gap):
+                    continue
+                word = w.COLON
+            elif (
+                (token.shape == MARK and word not in _KEPT_MARKS)
+                or classes & w.SKIPPED
+                or (word == w.NO and _is_number_sign(tokens, i, end))
+            ):
+                continue
+            elif word == w.MAY and after.shape == NUMBER:
+                word = w.ANY
+        own = words[count]
+        own.word, own.classes, own.first_token, own.end_token = word, classes, i, i + 1
+        own.cue = own.before = own.after = own.decider = NOTHING
+        own.number, own.sizes = i < end and token.shape == NUMBER, 0
+        own.taken = own.stops = own.hard = own.soft = False
+        count += 1
+    return count
 
 
-class _Cue(NamedTuple):
-    start: int
-    end: int
-    status: str
-    phrase: str
+_KEPT_MARKS = (w.COMMA, w.COLON, w.OPEN, w.CLOSE, w.QUESTION, w.DASH)
 
 
-_UNDECIDED = Assertion(AFFIRMED)
+@kernel
+def _is_number_sign(tokens: Array, i: int, end: int) -> bool:
+    return i + 2 < end and tokens[i + 1].word == w.STOP and tokens[i + 2].shape == NUMBER
 
 
-def radiology_cues() -> list[list[str]]:
-    """Each cue's status, whether it stands before or after what it decides, and its words."""
-    rows = read_table(Path(__file__).with_name("cues.tsv"), ["status", "scope", "cue"])
-    return [[cells["status"], cells["scope"], cells["cue"]] for _, cells in rows]
+@kernel
+def _copy_decision(words: Array, i: int, tokens: Array, token: np.void) -> None:
+    if words[i].decider != NOTHING and token["cue_start"] == NOTHING:
+        cue = words[words[i].decider]
+        last = words[cue.cue_end - 1 - (words[cue.cue_end - 1].word == w.END)]
+        token["status"], token["cue"] = words[i].status, cue.cue
+        token["cue_start"] = tokens[cue.first_token].start
+        token["cue_end"] = tokens[last.end_token - 1].end
 
 
-class Asserter:
-    def __init__(self, cues: list[list[str]]) -> None:
-        self.cues = cues
-        self._status = {(scope, cue): status for status, scope, cue in cues}
-        self._cue_words = {word for _, cue in self._status for word in cue.split()}
-        # The scratch vocabulary holds cue words alone, so it never grows or sees a patient's name.
-        self._nlp = Language()
-        self._nlp.tokenizer = Tokenizer(self._nlp.vocab)  # It splits at spaces alone.
-        termset = {
-            "pseudo_negations": [],
-            "preceding_negations": [c for kind, at, c in cues if at == "before" and kind != "stop"],
-            "following_negations": [c for _, at, c in cues if at == "after"],
-            "termination": [c for kind, _, c in cues if kind == "stop"],
-        }
-        self._negex = Negex(self._nlp, "negex", termset)
-
-    def __reduce__(self) -> tuple[type, tuple[list[list[str]]]]:
-        return Asserter, (self.cues,)
-
-    def __call__(self, text: str, units: Sequence[Unit], start: int, end: int) -> list[Assertion]:
-        """The assertion of each unit of the clause `text[start:end]`, then that at its end."""
-        tokens = [
-            (unit.start, unit.end, unit.words[0] if len(unit.words) == 1 else _ANY, i)
-            for i, unit in enumerate(units)
-        ]
-        tokens += [(*mark.span(), mark[0], -1) for mark in _MARKS.finditer(text, start, end)]
-        tokens = [*sorted(tokens), (end, end, _END, len(units))]
-        kept = [
-            token
-            for token in tokens
-            if token[2] not in _SKIPPED
-            and not (token[2] == "no" and _NUMBER_SIGN.match(text, token[1]))
-        ]
-        words = _disambiguate([token[2] for token in kept])
-        before, after, stops = self._find(words)
-        assertions = [_UNDECIDED] * (len(units) + 1)
-        if before or after:
-            for token, cue in zip(kept, _decide(words, before, after, stops), strict=True):
-                if cue and token[3] >= 0:
-                    last = cue.end - 1 - (words[cue.end - 1] == _END)
-                    assertions[token[3]] = Assertion(
-                        cue.status, (kept[cue.start][0], kept[last][1])
-                    )
-        return assertions
-
-    def _find(self, words: list[str]) -> tuple[list[_Cue], list[_Cue], set[int]]:
-        """The cues that look forward, those that look back, and where scopes stop."""
-        known = [word if word in self._cue_words else _ANY for word in words]
-        preceding, following, stops = self._negex.process_negations(Doc(self._nlp.vocab, known))
-        # Of overlapping cues the longest counts: "not excluded" is neither "not" nor "excluded".
-        owner: dict[int, tuple[int, int]] = {}
-        spans = {(start, end) for _, start, end in preceding + following}
-        for start, end in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
-            if not any(i in owner for i in range(start, end)):
-                owner |= dict.fromkeys(range(start, end), (start, end))
-        found: list[list[_Cue]] = []
-        for scope, matches in (("before", preceding), ("after", following)):
-            winners = [
-                (a, b, " ".join(known[a:b])) for _, a, b in matches if owner.get(a) == (a, b)
-            ]
-            cues = (_Cue(a, b, self._status[scope, phrase], phrase) for a, b, phrase in winners)
-            found.append([cue for cue in cues if cue.status != "ignored"])
-        return found[0], found[1], {start for _, start, _ in stops}
-
-
-def _disambiguate(words: list[str]) -> list[str]:
-    """Reads "can't" as "can not", and the May of a date as no hedge."""
-    for i, word in enumerate(words):
-        if word == "t" and words[i - 1] in ("can", "couldn"):
-            words[i] = "not"
-        elif word == "may" and words[i + 1][0].isdigit():
-            words[i] = _ANY
-    return words
-
-
-def _decide(
-    words: list[str], before: list[_Cue], after: list[_Cue], stops: set[int]
-) -> list[_Cue | None]:
-    """The cue that decides each word."""
-    hard, soft = _breaks(words)
-    decided = _look_forward(words, before, stops | hard)
-    reach = 0
-    for cue in sorted(after):
-        if cue.status == NEGATED and _of_the_past(cue, words):
+@kernel
+def _find_zero_counts(words: Array, tokens: Array) -> bool:
+    """Make a cue of "0/12" or "0 of 12" where it counts nodes. Returns whether there is any."""
+    found = False
+    for i in range(len(words) - 2):
+        zero = words[i]
+        if zero.word != w.ZERO or zero.taken:
             continue
-        i, reach = cue.start - 1, max(reach, cue.start - _MAX_REACH)
-        # Marks and verbs next to the cue belong to it: "Metastasis, which is not seen".
-        while i >= reach and (words[i] in _VERBS or words[i] in (",", ":", "(", "but", "which")):
-            i -= 1
-        if words[i + 1] == "," and words[i + 2] in _VERBS and "," in words[reach:i]:
-            # The subject stands before an aside: "The mass, which was 2 cm, is not seen".
-            i -= words[reach:i][::-1].index(",") + 2
-        while i >= reach and i not in hard and i not in soft and i not in stops:
-            earlier = decided[i]
-            if not earlier or earlier.status not in NOT_FOUND or cue.status == FAMILY:
-                decided[i] = cue
-            i -= 1
-        reach = cue.end if cue.status != UNCERTAIN else reach
-    return decided
-
-
-def _of_the_past(cue: _Cue, words: list[str]) -> bool:
-    """Whether it denies an earlier finding only: "metastases, not seen on the prior study"."""
-    following = words[cue.end : cue.end + 4]
-    if following[:1] in (["on"], ["in"], ["at"]):
-        following = [word for word in following[1:] if word not in ("the", "a", "most", "recent")]
-    return cue.phrase.startswith(("not", "was", "were")) and not _EARLIER.isdisjoint(following[:1])
-
-
-def _look_forward(words: list[str], cues: list[_Cue], stops: set[int]) -> list[_Cue | None]:
-    by_end = {cue.end: cue for cue in cues}
-    decided: list[_Cue | None] = []
-    current: _Cue | None = None
-    outside: list[_Cue | None] = []
-    for i, word in enumerate(words):
-        if cue := by_end.get(i):
-            current = cue if _takes_over(cue, current, words) else current
-        if word == "(":
-            outside.append(current)
-        elif word == ")" and outside:
-            current = outside.pop()
-        elif i in stops and current and current.end < i and current.status != FAMILY:
-            current = None
-        elif (
-            word == "for" and current and current.phrase == "not" and words[i - 1] not in _FOR_SIGNS
+        total = i + 1 + (words[i + 1].word == w.OF)
+        slash = tokens[zero.end_token].word == w.SLASH
+        decimal = zero.first_token > 0 and tokens[zero.first_token - 1].word == w.STOP
+        if not (words[total].number and (slash or total > i + 1)) or (
+            decimal and not tokens[zero.first_token].gap
         ):
-            current = None  # "Did not tolerate chemotherapy for lymphoma."
-        decided.append(current)
-    return decided
+            continue
+        # "0/12 nodes positive for carcinoma", or "Nodes with metastasis (0/12)".
+        ahead = behind = False
+        for j in range(total + 1, min(total + 5, len(words))):
+            ahead |= words[j].classes & (w.NODE | w.SUSPICION) != 0
+        for j in range(i - 1, max(i - _NEAR, -1), -1):
+            if words[j].word == w.COMMA:
+                break
+            if words[j].classes & w.NODE:
+                behind = words[j].stops = True
+                break
+        zero.cue_end, found = total + 1, True
+        zero.before, zero.after = (NEGATED if ahead else NOTHING), (NEGATED if behind else NOTHING)
+    return found
 
 
-def _takes_over(cue: _Cue, current: _Cue | None, words: list[str]) -> bool:
+@kernel
+def _has(words: Array, start: int, end: int, classes: int) -> bool:
+    for i in range(start, end):  # noqa: SIM110
+        if words[i].classes & classes:
+            return True
+    return False
+
+
+@kernel
+def _has_word(words: Array, start: int, end: int, word: int) -> bool:
+    for i in range(start, end):  # noqa: SIM110
+        if words[i].word == word:
+            return True
+    return False
+
+
+@kernel
+def _mark_breaks(words: Array) -> None:
+    """The commas, colons and "and"s that part two findings are `hard`; those that may, `soft`."""
+    last_join = last_or = -1
+    for i in range(len(words)):
+        last_join = i if words[i].classes & w.JOIN else last_join
+        last_or = i if words[i].classes & w.EITHER else last_or
+    start, had_verb = 0, False
+    for i in range(len(words) - 1):
+        joint = words[i]
+        if joint.word not in (w.COMMA, w.COLON, w.AND):
+            continue
+        end = i + 1
+        while words[end].word not in (w.COMMA, w.COLON, w.AND, w.END):
+            end += 1
+        had_verb, start = had_verb or _has(words, start, i, w.VERB), i
+        if end == i + 1:
+            continue
+        ends_list = joint.word == w.COMMA and i > last_join
+        joint.hard = (
+            (joint.word == w.COLON and not words[max(i - 1, 0)].classes & w.LEADS_ON)
+            or (had_verb and _has(words, i + 1, end, w.VERB))
+            or (i > last_or and (words[i + 1].classes & w.OPENER != 0 or words[i + 1].number))
+            or (ends_list and end - i > 4 and _has(words, i + 1, end, w.PREPOSITION))
+        )
+        joint.soft, had_verb = ends_list and not joint.hard, had_verb and not joint.hard
+
+
+@kernel
+def _look_forward(words: Array) -> None:
+    current = waiting = opened = NOTHING
+    for i in range(len(words)):
+        word = words[i]
+        if waiting != NOTHING and words[waiting].cue_end == i:
+            if words[waiting].before != NOW:
+                current = waiting if _takes_over(words, waiting, current) else current
+            elif current != NOTHING and words[current].before == HISTORICAL:
+                current = NOTHING
+        if word.before not in (NOTHING, IGNORED):
+            waiting = i
+        if word.word == w.OPEN:
+            # What was in force before a bracket holds again after it.
+            word.outside, opened = opened, i
+        elif word.word == w.CLOSE and opened != NOTHING:
+            current, opened = words[opened].decider, words[opened].outside
+        elif current != NOTHING:
+            cue = words[current]
+            stops = word.stops or word.hard or (word.soft and cue.before == HISTORICAL)
+            # "Did not tolerate chemotherapy for lymphoma."
+            purpose = word.word == w.FOR and cue.word == w.NOT and cue.cue_end == current + 1
+            purpose &= not words[i - 1].classes & (w.SIGN | w.SUSPICION)
+            if purpose or (stops and cue.cue_end < i and cue.before != FAMILY):
+                current = NOTHING
+        word.decider, word.status = current, words[current].before
+
+
+@kernel
+def _takes_over(words: Array, later: int, current: int) -> bool:
     """Whether a later cue replaces the one in force."""
-    if current is None or current.status not in NOT_FOUND:
+    if current == NOTHING:
         return True
-    between = words[max(current.end, cue.start - 12) : cue.start]
-    if current.status == FAMILY:
-        return cue.phrase.startswith(("personal", "patient", "now", "presents"))
-    if cue.status == AFFIRMED:
+    cue, held = words[later], words[current]
+    start = max(held.cue_end, later - _NEAR)
+    last = words[later - 1].word if start < later else w.END
+    if held.before < NEGATED:
+        # "History of known cancer" is still history, and "possible prior tumor" still a hedge.
+        return last != w.END or cue.before > HISTORICAL
+    if held.before == FAMILY:
+        return cue.classes & w.RESUMES != 0
+    if held.word == w.ZERO:
+        return last == w.COMMA
+    if cue.before == AFFIRMED:
         # "No known cancer" is negated; "no spread of the known cancer" is not.
-        return bool(between) and between[-1] not in ("or", "nor") and "history" not in between
-    if cue.status == UNCERTAIN:
+        listed = last == w.END or words[later - 1].classes & w.EITHER
+        return not (listed or _has_word(words, start, later, w.HISTORY))
+    if cue.before == HISTORICAL:
+        return last in (w.COMMA, w.AND)
+    if cue.before in (UNCERTAIN, UNLIKELY):
         # "No findings suspicious for cancer" is negated; "no fat, suspicious for cancer" is not.
-        if between[-1:] == ["to"]:
-            return False
-        aside = current.phrase == "without" and bool(between) and _SIGNS.isdisjoint(between)
-        return aside or between[-1:] in ([","], ["and"])
+        without = held.word == w.WITHOUT and held.cue_end == current + 1 and last != w.END
+        aside = without and last != w.TO and not _has(words, start, later, w.SIGN)
+        return aside or last in (w.COMMA, w.AND)
     return True
 
 
-def _breaks(words: list[str]) -> tuple[set[int], set[int]]:
-    """The commas, colons and "and"s that part two findings, and those that only may."""
-    joints = [i for i, word in enumerate(words) if word in (",", ":", "and")]
-    last_join = max((i for i, word in enumerate(words) if word in _JOINS), default=-1)
-    last_or = max((i for i, word in enumerate(words) if word in ("or", "nor")), default=-1)
-    hard, soft = set(), set()
-    start, had_verb = 0, False
-    for i, end in zip(joints, [*joints[1:], len(words) - 1], strict=False):
-        had_verb = had_verb or not _VERBS.isdisjoint(words[start:i])
-        start, following = i, words[i + 1 : end]
-        if not following:
+@kernel
+def _look_back(words: Array) -> None:
+    reach = 0
+    for start in range(len(words)):
+        cue = words[start]
+        if cue.after in (NOTHING, IGNORED) or (cue.after == NEGATED and _of_the_past(words, start)):
             continue
-        described = len(following) > 3 and not _PREPOSITIONS.isdisjoint(following)
-        if (
-            (words[i] == ":" and words[i - 1] not in _LEADS_ON)
-            or (had_verb and not _VERBS.isdisjoint(following))
-            or (i > last_or and (following[0] in _OPENERS or following[0].isdigit()))
-            or (words[i] == "," and i > last_join and described)
-        ):
-            hard.add(i)
-            had_verb = False
-        elif words[i] == "," and i > last_join:
-            soft.add(i)
-    return hard, soft
+        i, reach = start - 1, max(reach, start - _MAX_REACH)
+        # Marks and verbs next to the cue belong to it: "Metastasis, which is not seen".
+        while i >= reach and (words[i].classes & w.VERB or words[i].word in _BESIDE_CUE):
+            i -= 1
+        if words[i + 1].word == w.COMMA and words[i + 2].classes & w.VERB:
+            # The subject stands before an aside: "The mass, which was 2 cm, is not seen".
+            for j in range(i - 1, reach - 1, -1):
+                if words[j].word == w.COMMA:
+                    i = j - 1
+                    break
+        # "Tumor-free" reaches one word.
+        first, attribute = (max(i, reach) if cue.word == w.DASH else reach), False
+        while i >= first and not (words[i].hard or words[i].soft or words[i].stops):
+            word = words[i]
+            if attribute and (word.classes & w.DIAGNOSIS or word.word in (w.COMMA, w.WITH, w.OPEN)):
+                break
+            attribute = word.classes & w.ATTRIBUTE != 0 or (
+                attribute and not word.classes & (w.PREPOSITION | w.JOIN)
+            )
+            if word.decider == NOTHING or word.status < NEGATED or cue.after in (FAMILY, WITHDRAWN):
+                word.decider, word.status = start, cue.after
+            i -= 1
+        reach = cue.cue_end if cue.after >= NEGATED else reach
+
+
+_BESIDE_CUE = (w.COMMA, w.COLON, w.OPEN, w.BUT, w.WHICH)
+
+
+@kernel
+def _of_the_past(words: Array, start: int) -> bool:
+    """Whether it denies an earlier finding only: "metastases, not seen on the prior study"."""
+    i = end = words[start].cue_end
+    while i < min(end + 3, len(words)) and words[i].classes & w.ARTICLE:
+        i += 1
+    earlier = i < len(words) and words[i].classes & w.EARLIER != 0
+    return earlier and words[start].classes & w.DENIES_PAST != 0

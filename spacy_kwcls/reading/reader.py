@@ -1,17 +1,32 @@
-"""A report as clauses of linked and asserted units."""
+"""The reading layer: gives each token its section, part, clause, concept and assertion."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..terms.concepts import OTHER, Concept
-from ..terms.linking import Linker, Unit
-from ..terms.records import MALIGNANT, NEOPLASM
-from .assertion import FAMILY, NOT_FOUND, Asserter, Assertion
-from .splitting import split_clauses
+import numpy as np
 
-FOCAL_KINDS = ("mass", "lesion", "nodes", NEOPLASM)
+from ..compiled import kernel
+from ..io.wordlists import LIST, packaged, rows_of
+from ..terms.names import PLAIN
+from ..terms.records import ANATOMY, BENIGN, MALIGNANT, NEOPLASM, OTHER, Concept
+from ..text.stems import base_form
+from ..text.words import code_points
+from . import lexis as w
+from .assertion import mark_assertions
+from .cues import build_cues, default_cues
+from .lexis import Lexis, Mender
+from .phrases import NOTHING, build_phrases, longest
+from .sections import FIELDS, FIRST_FIELD, SECTIONS, mark_clauses, mark_headings
+from .splitting import mark_cuts
+from .tokens import LOWER, MARK, TITLE, next_cut, tokenize
+
+Array = np.ndarray
+
+WORD_LISTS = "reading/words.tsv", "reading/headings.tsv"
+# Texts are read about this many characters at a time, so that their tokens stay in the CPU's cache.
+CHUNK_CHARACTERS = 250_000
 
 
 class Mention(NamedTuple):
@@ -22,83 +37,148 @@ class Mention(NamedTuple):
     id: str = ""
 
 
-class Clause(NamedTuple):
-    start: int
-    end: int
-    units: list[Unit]
-    assertions: list[Assertion]
+@dataclass(frozen=True)
+class Reading:
+    """Texts, read. Text i has `tokens[bounds[i]:bounds[i + 1]]`, and starts at `offsets[i]`."""
 
-    def finds_malignancy(self) -> bool:
-        """Whether it states or raises a malignancy."""
-        return bool(self.indices((MALIGNANT,), found=True))
+    text: str
+    """The texts joined, with their markup blanked."""
+    tokens: Array
+    """See `tokens.TOKEN`."""
+    offsets: Array
+    bounds: Array
+    concepts: Sequence[Concept]
+    """What the tokens' `name` numbers."""
 
-    def denies_malignancy(self) -> bool:
-        """Whether it names a malignancy only to deny it.
 
-        "A mass, with no metastases" denies the spread alone, and leaves the mass in question.
-        """
-        denied = self.indices((MALIGNANT,), found=False)
-        if not denied or self.finds_malignancy():
-            return False
-        only_spread = all(
-            any(word.startswith("met") for word in self.units[i].words) for i in denied
+class Reader:
+    """Reads pathology and radiology reports alike.
+
+    names: The concepts to find, by `name_key`. The longest name at each place is taken.
+    cues: As `default_cues` gives them.
+    word_lists: The contents of the files in `WORD_LISTS`.
+    mend: Gives the word that a misspelt one stands for.
+    """
+
+    def __init__(
+        self,
+        names: Mapping[str, Concept],
+        cues: Sequence[Sequence[str]] | None = None,
+        word_lists: Mapping[str, bytes] | None = None,
+        mend: Mender | None = None,
+    ) -> None:
+        self.names, self.cues = names, cues or default_cues()
+        words, headings = map((word_lists or packaged(*WORD_LISTS)).__getitem__, WORD_LISTS)
+        self.lexis = Lexis(words)
+        self.lexis.mend, number = mend, self.lexis.number_forms
+        self._cues, self.cue_phrases = build_cues(self.cues, self.lexis)
+        self._headings = build_phrases(
+            (number(map(base_form, heading.split())), _heading_value(row))
+            for row in rows_of(headings)
+            for heading in row["headings"].split(LIST)
         )
-        return not (only_spread and self.indices(FOCAL_KINDS, found=True))
+        keys = (number(key.replace(",", " ,").split()) for key in names)
+        self._names = build_phrases((key, i) for i, key in enumerate(keys))
+        self._concepts = [_gravest(key, names) for key in names]
+        self._traits = np.array(list(map(_traits, names, self._concepts)), np.int32).reshape(-1, 3)
 
-    def indices(self, kinds: Sequence[str], *, found: bool) -> list[int]:
-        """The units that are concepts of these kinds, and either findings or not."""
-        return [
-            i
-            for i, (unit, assertion) in enumerate(zip(self.units, self.assertions, strict=True))
-            if unit.concept
-            and unit.concept.kind in kinds
-            and (assertion.status in NOT_FOUND) != found
-        ]
-
-
-@dataclass
-class ClauseReader:
-    linker: Linker
-    asserter: Asserter
-
-    def __call__(self, text: str, mentions: Sequence[Mention] = ()) -> list[Clause]:
-        units = _with_mentions(self.linker.units(text), mentions)
-        starts = [unit.start for unit in units]
-        clauses, taken = [], 0
-        lead_in = None
-        for start, end, section, heading, listed in split_clauses(text):
-            first, taken = max(bisect_left(starts, start), taken), bisect_left(starts, end)
-            own = units[first:taken]
-            *assertions, last = self.asserter(text, own, start, end)
-            if lead_in and listed:
-                assertions = [found if found.cue else lead_in for found in assertions]
-            else:
-                # As in "No evidence of:" above a list.
-                lead_in = last if text[end - 1] == ":" and last.cue else None
-            own_history = any(unit.words == ("personal",) for unit in own)
-            if section.startswith(("family", "fh")) and not own_history:
-                assertions = [Assertion(FAMILY, heading)] * len(own)
-            clauses.append(Clause(start, end, own, assertions))
-        return clauses
+    def read(self, texts: Sequence[str], mentions: Sequence[Sequence[Mention]] = ()) -> Reading:
+        """`mentions` has, for each text, spans to read as one concept each."""
+        text, tokens, keys, offsets, bounds = tokenize(texts)
+        self.lexis.look_up(text, tokens, keys)
+        _find_names(tokens, bounds, *self._headings, *self._names, self._traits)
+        concepts = [*self._concepts] if any(mentions) else self._concepts
+        for own, offset in zip(mentions, offsets, strict=False):
+            for mention in sorted(own):
+                _add_mention(tokens, mention, offset, concepts)
+        _find_clauses(tokens, bounds, code_points(text), *self._cues)
+        return Reading(text, tokens, offsets, bounds, concepts)
 
 
-def _with_mentions(units: list[Unit], mentions: Sequence[Mention]) -> list[Unit]:
-    """Merge the units under each mention into one, of the gravest kind among them."""
-    if not mentions:
-        return units
-    merged, position = [], 0
-    for mention in sorted(mentions):
-        while position < len(units) and units[position].end <= mention.start:
-            merged.append(units[position])
-            position += 1
-        first = position
-        while position < len(units) and units[position].start < mention.end:
-            position += 1
-        if inner := units[first:position]:
-            concepts = [unit.concept for unit in inner if unit.concept]
-            gravest = max(reversed(concepts), key=lambda c: c.kind == MALIGNANT, default=None)
-            own = gravest or Concept("", OTHER)
-            words = tuple(word for unit in inner for word in unit.words)
-            concept = own._replace(id=mention.id or own.id)
-            merged.append(Unit(inner[0].start, inner[-1].end, words, concept))
-    return merged + units[position:]
+def in_chunks(texts: Sequence[str]) -> list[slice]:
+    """Runs of texts of about `CHUNK_CHARACTERS` each."""
+    chunks = np.cumsum([len(text) + 1 for text in texts]) // CHUNK_CHARACTERS
+    starts = np.flatnonzero(np.diff(chunks, prepend=-1)).tolist()
+    return list(map(slice, starts, [*starts[1:], len(texts)]))
+
+
+def _heading_value(row: Mapping[str, str]) -> int:
+    if row["kind"] == "field":
+        return FIRST_FIELD + FIELDS.index(row["label"])
+    return SECTIONS.index(row["label"])
+
+
+def _gravest(key: str, names: Mapping[str, Concept]) -> Concept:
+    """UMLS has "metastatic lesion of liver", but does not say what it is."""
+    concept = names[key]
+    if concept.kind in (OTHER, NEOPLASM):
+        inner = filter(None, map(names.get, key.replace(",", "").split()))
+        if any(one.kind == MALIGNANT for one in inner):
+            return concept._replace(kind=MALIGNANT)
+    return concept
+
+
+def _traits(key: str, concept: Concept) -> tuple[bool, bool, int]:
+    """Whether a name is no concept, whether it needs capitals, and the class that it gives."""
+    # "Tumor" and "polyp" name a specimen as often as a diagnosis.
+    diagnosis = concept.kind == MALIGNANT or (concept.kind in (BENIGN, NEOPLASM) and "oma" in key)
+    classes = w.ANATOMY if concept.kind == ANATOMY else w.DIAGNOSIS * diagnosis
+    return concept.kind == PLAIN, concept.capitals_only, classes
+
+
+@kernel
+def _find_names(
+    tokens: Array,
+    bounds: Array,
+    heading_edges: Array,
+    headings: Array,
+    edges: Array,
+    names: Array,
+    traits: Array,
+) -> None:
+    for text in range(len(bounds) - 1):
+        own = tokens[bounds[text] : bounds[text + 1]]
+        if len(own):
+            mark_cuts(own)
+            mark_headings(own, heading_edges, headings)
+    i = stop = 0
+    while i < len(tokens):
+        stop = next_cut(tokens, i) if i >= stop else stop
+        name, end = longest(edges, names, tokens, i, stop) if tokens[i].form >= 0 else (NOTHING, i)
+        if name != NOTHING and traits[name, 1] and tokens[i].shape in (LOWER, TITLE):
+            name, end = NOTHING, i
+        if name != NOTHING and not traits[name, 0]:
+            tokens[i].name = name
+            tokens[i].classes |= traits[name, 2]
+            for j in range(i + 1, end):
+                tokens[j].continues = True
+                tokens[i].classes |= tokens[j].classes & (w.NODE | w.ATTRIBUTE)
+        i = max(end, i + 1)
+
+
+@kernel
+def _find_clauses(
+    tokens: Array, bounds: Array, characters: Array, edges: Array, values: Array, roles: Array
+) -> None:
+    clause = 0
+    for text in range(len(bounds) - 1):
+        own = tokens[bounds[text] : bounds[text + 1]]
+        clause = mark_clauses(own, characters, clause)
+        mark_assertions(own, edges, values, roles)
+
+
+def _add_mention(tokens: Array, mention: Mention, offset: int, concepts: list[Concept]) -> None:
+    """Merge the words and names under a mention into one, of the gravest kind among them."""
+    first = bisect_right(tokens["end"], mention.start + offset)
+    end = bisect_left(tokens["start"], mention.end + offset)
+    while first < end and tokens[first]["continues"]:
+        first -= 1
+    while first < end < len(tokens) and tokens[end]["continues"]:
+        end += 1
+    if len(words := np.flatnonzero(tokens["shape"][first:end] != MARK)):
+        own = tokens[first + words[0] : first + words[-1] + 1]
+        inner = [concepts[name] for name in own["name"][::-1] if name != NOTHING]
+        gravest = max(inner, key=lambda c: c.kind == MALIGNANT, default=Concept("", OTHER))
+        own["name"][0], own["name"][1:] = len(concepts), NOTHING
+        own["continues"][1:], own["cut"][1:] = True, False
+        concepts.append(gravest._replace(id=mention.id or gravest.id))

@@ -2,21 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
-from .names import FILLER, LOCAL, PLAIN, lexicon, name_key, spellings
-from .records import ANATOMY, BENIGN, CUI, MALIGNANT, NEOPLASM, Record
+from ..io.wordlists import packaged
+from .names import FILLER, FINDINGS, LOCAL, PLAIN, findings_of, name_key, spellings
+from .records import ANATOMY, BENIGN, CUI, MALIGNANT, NEOPLASM, OTHER, Concept, Record
 from .terminology import Terminology
-
-OTHER = "other"
-
-
-class Concept(NamedTuple):
-    id: str
-    """A bare CUI, or else an identifier with its source's prefix."""
-    kind: str
-    capitals_only: bool = False
-    """True of an acronym such as CASTLE, which is another word in lower case."""
 
 
 def concept_names(
@@ -27,7 +17,7 @@ def concept_names(
     UMLS has millions of names, so those of no known kind are taken only when wanted.
     """
     names = terminology_names(terminology, wanted) if terminology else {}
-    for kind, synonyms in lexicon():
+    for kind, synonyms in findings_of(packaged(FINDINGS)[FINDINGS]):
         keys = [name_key(name) for name in synonyms]
         verified = kind != PLAIN and names.get(keys[0])
         identifier = verified.id if verified else LOCAL + synonyms[0].replace(" ", "_")

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from ..io.tables import read_table
+from ..io.wordlists import LIST, rows_of
 from ..text.stems import base_form
 from ..text.words import split_words
 
+FINDINGS = "terms/lexicon/findings.tsv"
 LOCAL = "KWCLS:"
 # The lexicon's kind for a phrase that only looks like a finding, as "tumor marker" does.
 PLAIN = "plain"
@@ -30,7 +30,6 @@ def spellings(name: str) -> Iterator[str]:
         yield name_key(" ".join(reversed(parts)))
 
 
-def lexicon() -> list[tuple[str, list[str]]]:
-    """Each entry's kind and names."""
-    rows = read_table(Path(__file__).with_name("lexicon.tsv"), ["kind", "names"])
-    return [(cells["kind"], cells["names"].split("; ")) for _, cells in rows]
+def findings_of(table: bytes) -> list[tuple[str, list[str]]]:
+    """Each entry's kind and names, from the content of `FINDINGS`."""
+    return [(row["kind"], row["names"].split(LIST)) for row in rows_of(table)]

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..icdo.codes import behavior_of, icdo_code
 
 CUI, NCIT, ICDO, NCIM = "UMLS:", "NCIT:", "ICDO:", "NCIM:"
 MALIGNANT, BENIGN, NEOPLASM, ANATOMY = "malignant", "benign", "neoplasm", "anatomy"
+OTHER = "other"
 
 
 @dataclass(frozen=True)
@@ -66,3 +68,21 @@ def icdo_kind(identifier: str | None) -> str | None:
     if identifier.startswith(ICDO + "C"):
         return ANATOMY
     return {"0": BENIGN, "1": NEOPLASM, "": NEOPLASM}.get(behavior_of(identifier), MALIGNANT)
+
+
+class Combination(NamedTuple):
+    """What a list of rules or of cases says about a morphology at a subsite, both as numbers."""
+
+    subsite: int
+    morphology: int
+    impossible: bool
+    weight: float
+    """Its share of all cases, on any scale, or 0."""
+
+
+class Concept(NamedTuple):
+    id: str
+    """A bare CUI, or else an identifier with its source's prefix."""
+    kind: str
+    capitals_only: bool = False
+    """True of an acronym such as CASTLE, which is another word in lower case."""

@@ -1,5 +1,6 @@
 """Readers of terminology files. A file is known by its content, whatever its name."""
 
+import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -7,6 +8,8 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from ..errors import InputError
+from ..icdo.codes import MORPHOLOGY, SUBSITE, icdo_code, icdo_level
+from ..icdo.ranges import code_number
 from ..io.files import open_lines
 from ..io.header import HEADER_ROWS, column_key
 from ..io.tables import read_table
@@ -16,6 +19,7 @@ from .records import (
     ICDO,
     MALIGNANT,
     NEOPLASM,
+    Combination,
     Record,
     concept_identifier,
     icdo_identifier,
@@ -24,7 +28,7 @@ from .records import (
     ncit_identifier,
 )
 
-Reader = Callable[[Path], Iterator[Record]]
+SourceReader = Callable[[Path], Iterator[Record | Combination]]
 
 _OBO_SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)" EXACT')
 _OBO_REFERENCES = {
@@ -34,26 +38,30 @@ _OBO_REFERENCES = {
     "NCIT": ncit_identifier,
     "ICDO": icdo_identifier,
 }
+_IMPOSSIBLE = "3"
 _CANCER = "DOID:162"
 
 
-def choose_reader(path: Path) -> Reader:
+def choose_reader(path: Path) -> SourceReader:
     with open_lines(path) as file:
         top = column_key("".join(line[:2000] for line in islice(file, HEADER_ROWS)))
-    signs: list[tuple[str, Reader]] = [
+    signs: list[tuple[str, SourceReader]] = [
         (r"^c\d{7}\|[a-z]{3}\|", _read_mrconso),
         (r'^\{.*"concept id"', _read_scispacy),
         (r"format-version:|\[term\]", _read_obo),
         (r"icd-o code", _read_icdo_mapping),
         (r"target code", _read_ncit_map),
         (r"neoplastic status", _read_neoplasm_core),
+        (r"c site\W.*\bstatus", _read_validity),
+        (r"^[\d.,\"]+\W+c\d{3}\W+\d{4}\W", _read_frequencies),
     ]
     for sign, reader in signs:
         if re.search(sign, top):
             return reader
     raise InputError(
         f"{path} is not a terminology file that we read: NCI's ICD-O-3 mappings, "
-        "NCIt_Maps_To_ICDO3.csv, Neoplasm_Core.csv, OBO, MRCONSO.RRF or scispaCy's JSONL."
+        "NCIt_Maps_To_ICDO3.csv, Neoplasm_Core.csv, OBO, MRCONSO.RRF, scispaCy's JSONL, "
+        "Cancer PathCHART's validation list or IMS's site frequencies."
     )
 
 
@@ -82,6 +90,44 @@ def _read_neoplasm_core(path: Path) -> Iterator[Record]:
             [ncit_identifier(cells["Code"])],
             status if status in (MALIGNANT, BENIGN) else NEOPLASM,
         )
+
+
+def _read_validity(path: Path) -> Iterator[Combination]:
+    for number, cells in read_table(path, ["C_Site", "Hist", "Behavior", "Status"]):
+        *codes, status = cells.values()
+        yield _combination(path, number, codes, status.strip() == _IMPOSSIBLE, "0")
+
+
+def _read_frequencies(path: Path) -> Iterator[Combination]:
+    """It has no header. A row starts with a weight, a subsite, a histology and a behaviour."""
+    with open_lines(path) as file:
+        for number, line in enumerate(file, 1):
+            separator = next(mark for mark in ";\t|," if mark in line or mark == ",")
+            weight, *codes = next(csv.reader([line], delimiter=separator)) or [""]
+            if weight.strip():
+                yield _combination(path, number, codes[:3], False, weight.replace(",", "."))
+
+
+def _combination(
+    path: Path, row: int, codes: list[str], impossible: bool, weight: str
+) -> Combination:
+    try:
+        site, histology, behavior = codes
+        subsite, morphology = (
+            icdo_code(site) or "",
+            icdo_code(f"{icdo_code(histology)}/{behavior.strip()[:1]}") or "",
+        )
+        if (icdo_level(subsite), icdo_level(morphology)) == (SUBSITE, MORPHOLOGY) and float(
+            weight
+        ) >= 0:
+            return Combination(
+                code_number(subsite), int(morphology.replace("/", "")), impossible, float(weight)
+            )
+    except ValueError:
+        pass
+    raise InputError(
+        f"{path}, row {row}: it lacks a subsite, a histology, a behaviour or a weight."
+    )
 
 
 def _read_obo(path: Path) -> Iterator[Record]:

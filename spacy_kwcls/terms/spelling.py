@@ -1,6 +1,6 @@
-"""Mending misspelt words with scispaCy's candidate generator, over the words of our names."""
+"""Mending misspelt words: a word that is one slip of the pen from a known one stands for it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,20 +38,14 @@ class Speller:
             for word, candidates in zip(new, self._generate(new, _CANDIDATES), strict=True):
                 ranked = sorted(candidates, key=lambda candidate: -candidate.similarities[0])
                 mended[word] = next(
-                    (c.concept_id for c in ranked if self._slip(word, c.concept_id)), ""
+                    (
+                        c.concept_id
+                        for c in ranked
+                        if is_slip(word, c.concept_id, c.concept_id in self._malignancies)
+                    ),
+                    "",
                 )
         return {word: mended[word] for word in doubtful if mended.get(word)}
-
-    def _slip(self, written: str, meant: str) -> bool:
-        """Whether one letter after the first is added, dropped, changed or swapped."""
-        same = 0
-        while written[same : same + 1] == meant[same : same + 1] != "":
-            same += 1
-        a, b = written[same:], meant[same:]
-        if a and b and a[1:] == b[1:]:
-            # Another consonant most often makes another word: injection, infection.
-            return same > 0 and ({a[0], b[0]} <= set("aeiouy") or meant in self._malignancies)
-        return same > 0 and (a[1:] == b or a in (b[1:], b[1::-1] + b[2:]))
 
 
 def candidate_generator(aliases: list[str]) -> Any:
@@ -74,3 +68,39 @@ def candidate_generator(aliases: list[str]) -> Any:
 
 def _mendable(word: str) -> bool:
     return len(word) >= MIN_LENGTH and word.isalpha()
+
+
+def is_slip(written: str, meant: str, any_letter: bool) -> bool:
+    """Whether one letter after the first is added, dropped, changed or swapped."""
+    same = 0
+    while written[same : same + 1] == meant[same : same + 1] != "":
+        same += 1
+    a, b = written[same:], meant[same:]
+    if a and b and a[1:] == b[1:]:
+        # Another consonant most often makes another word: injection, infection.
+        return same > 0 and ({a[0], b[0]} <= set("aeiouy") or any_letter)
+    return same > 0 and (a[1:] == b or a in (b[1:], b[1::-1] + b[2:]))
+
+
+class SlipIndex:
+    """Mends slips in a few thousand words with no scispaCy, by what is left when a letter goes."""
+
+    def __init__(self, words: Iterable[str], nouns: Container[str]) -> None:
+        """In `nouns`, as in "carcinona", a wrong consonant is a slip too."""
+        self._nouns = nouns
+        self._index: dict[str, list[str]] = {}
+        for word in sorted(words):
+            if len(word) > MIN_LENGTH and word.isalpha():
+                for shorter in _shortenings(word):
+                    self._index.setdefault(shorter, []).append(word)
+
+    def meant(self, word: str) -> str | None:
+        for shorter in _shortenings(word) if _mendable(word) else ():
+            for known in self._index.get(shorter, ()):
+                if is_slip(word, known, known in self._nouns):
+                    return known
+        return None
+
+
+def _shortenings(word: str) -> list[str]:
+    return [word[:i] + word[i + 1 :] for i in range(1, len(word) + 1)]

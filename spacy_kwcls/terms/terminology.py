@@ -5,15 +5,17 @@ SQLite lets the whole of UMLS be written and searched without being held in memo
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import count, islice
+from itertools import chain, count, islice, product
 from pathlib import Path
 
 from ..errors import InputError
-from ..icdo.codes import icdo_code, icdo_level, parent_code
+from ..icdo.codes import MORPHOLOGY, icdo_code, icdo_level, parent_code
 from ..io.formats import check_format, stamp
-from .records import ICDO, Record, concept_identifier
+from .behaviors import collected_behaviors
+from .records import ICDO, Combination, Record, concept_identifier
 from .sources import choose_reader
 
 HEADER, DATABASE = "terminology.json", "terminology.sqlite"
@@ -22,6 +24,7 @@ _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE record (id INTEGER PRIMARY KEY, names TEXT, identifiers TEXT, kind TEXT);
     CREATE TABLE identifier (value TEXT, record INTEGER);
+    CREATE TABLE combination (subsite INTEGER, morphology INTEGER, impossible INTEGER, weight REAL);
 """
 
 
@@ -34,7 +37,9 @@ def build_terminology(files: Sequence[Path], folder: Path) -> dict[str, int]:
     """Read `files` into a new folder. Returns how many records each gave."""
     # The order of the files must not change the keywords, nor so the model.
     records = {
-        file: Terminology(file).records() if (file / HEADER).exists() else choose_reader(file)(file)
+        file: Terminology(file).contents()
+        if (file / HEADER).exists()
+        else choose_reader(file)(file)
         for file in sorted(files, key=lambda file: file.name)
     }
     folder.mkdir()
@@ -46,15 +51,22 @@ def build_terminology(files: Sequence[Path], folder: Path) -> dict[str, int]:
     return sources
 
 
-def _write_database(records: dict[Path, Iterator[Record]], path: Path) -> dict[str, int]:
+def _write_database(
+    records: dict[Path, Iterator[Record | Combination]], path: Path
+) -> dict[str, int]:
     sources, numbers = {}, count()
     with closing(sqlite3.connect(path)) as database:
         database.executescript(_SCHEMA)
         for file, own in records.items():
-            usable = (record for record in own if record.names and record.identifiers)
+            usable = (r for r in own if isinstance(r, Combination) or (r.names and r.identifiers))
             total = 0
-            while batch := [(next(numbers), record) for record in islice(usable, 10_000)]:
-                _insert(database, batch)
+            while batch := list(islice(usable, 10_000)):
+                _insert(database, [(next(numbers), r) for r in batch if isinstance(r, Record)])
+                # A combination that is merely valid says nothing that we use.
+                telling = (
+                    r for r in batch if isinstance(r, Combination) and (r.impossible or r.weight)
+                )
+                database.executemany("INSERT INTO combination VALUES (?, ?, ?, ?)", telling)
                 total += len(batch)
             if not total:
                 raise InputError(f"{file} holds no concepts.")
@@ -87,6 +99,7 @@ class Terminology:
                 f"{folder} is not a terminology folder. Make one with `kwcls terms`."
             ) from None
         check_format(header, "terminology", folder)
+        self._version = header["version"]
 
     def names_of_code(self, label: str) -> list[tuple[str, str | None]]:
         """Every name, with its CUI if known, of every concept that an ICD-O code stands for."""
@@ -95,7 +108,8 @@ class Terminology:
     def title(self, label: str) -> str:
         """An ICD-O code's preferred name, or nothing."""
         # NCI's tables lead with the code, and their first row for it has the preferred term.
-        records = sorted(self._of_code(label), key=lambda r: not r.identifiers[0].startswith(ICDO))
+        records = self._of_code(label)
+        records = sorted(records, key=lambda record: not record.identifiers[0].startswith(ICDO))
         return records[0].names[0] if records else ""
 
     def names_of_concept(self, identifier: str) -> list[tuple[str, str | None]]:
@@ -112,6 +126,40 @@ class Terminology:
     def records(self) -> Iterator[Record]:
         return self._select("ORDER BY id", [[]])
 
+    def combinations(self) -> Iterator[Combination]:
+        """Version 1 has none."""
+        return map(
+            Combination._make, self._query("SELECT * FROM combination", [[]] * (self._version > 1))
+        )
+
+    def contents(self) -> Iterator[Record | Combination]:
+        return chain(self.records(), self.combinations())
+
+    def morphology_names(self) -> dict[str, str]:
+        """The morphology of each name. ICD-O's own names win over other synonyms."""
+        votes: list[dict[str, Counter[str]]] = [{}, {}]
+        of_concept: dict[str, Counter[str]] = {}
+        for record in self._matching([f"{ICDO}[89]???/[0-3]"]):
+            codes = [
+                v.removeprefix(ICDO)
+                for v in record.identifiers
+                if icdo_level(v.removeprefix(ICDO)) == MORPHOLOGY
+            ]
+            for place, name in enumerate(record.names if len(codes) == 1 else []):
+                leads = not place and record.identifiers[0].startswith(ICDO)
+                votes[not leads].setdefault(name, Counter()).update(codes)
+            for concept in record.concepts:
+                of_concept.setdefault(concept, Counter()).update(codes)
+        of_concept = {concept: own for concept, own in of_concept.items() if len(own) == 1}
+        for record in self._matching(sorted(of_concept)):
+            for name, concept in product(record.names, of_concept.keys() & record.concepts):
+                votes[1].setdefault(name, Counter()).update(of_concept[concept])
+        ranked = (item for own in votes for item in own.items())
+        names: dict[str, str] = {}
+        for name, counts in ranked:
+            names.setdefault(name, max(sorted(counts), key=counts.__getitem__))
+        return names
+
     def _of_code(self, label: str) -> list[Record]:
         code = icdo_code(label)
         if code is None:
@@ -120,7 +168,9 @@ class Terminology:
             return self._matching([f"{ICDO}{code}", f"{ICDO}{code}.?"])
         if "/" in code:
             return self._matching([f"{ICDO}{code}"])
-        return self._matching([f"{ICDO}{code}/3"]) or self._matching([f"{ICDO}{code}/?"])
+        # A histology alone stands for each behaviour in which a registry collects it.
+        collected = [f"{ICDO}{code}/{behavior}" for behavior in collected_behaviors(code)]
+        return self._matching(collected) or self._matching([f"{ICDO}{code}/?"])
 
     def _with_synonyms(self, records: list[Record]) -> list[tuple[str, str | None]]:
         # One step only: ontologies merge concepts loosely, and further steps drift to other codes.
@@ -133,12 +183,14 @@ class Terminology:
         return list(self._select(where, [[pattern] for pattern in patterns]))
 
     def _select(self, clause: str, parameters: list[list[str]]) -> Iterator[Record]:
+        rows = self._query(f"SELECT names, identifiers, kind FROM record {clause}", parameters)
+        return (Record(names.split("\n"), ids.split("\n"), kind) for names, ids, kind in rows)
+
+    def _query(self, query: str, parameters: list[list[str]]) -> Iterator[tuple]:
         address = (self.folder / DATABASE).resolve().as_uri() + "?mode=ro"
-        query = f"SELECT names, identifiers, kind FROM record {clause}"
         try:
             with closing(sqlite3.connect(address, uri=True)) as database:
                 for values in parameters:
-                    for names, identifiers, kind in database.execute(query, values):
-                        yield Record(names.split("\n"), identifiers.split("\n"), kind)
+                    yield from database.execute(query, values)
         except sqlite3.DatabaseError:
             raise InputError(f"{self.folder} is damaged. Run `kwcls terms` again.") from None

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from .markup import blank_markup
 from .words import locate_words, spell
 
 Array = np.ndarray
@@ -45,7 +46,7 @@ def words_above_floor(texts: Sequence[str], groups: Sequence[str | None]) -> lis
     for text in texts:
         if not unspelt:
             break
-        text_keys, spans = locate_words(text)
+        text_keys, spans = locate_words(text := blank_markup(text))
         listed = text_keys.tolist()
         for key in unspelt.keys() & listed:
             start, end = spans[listed.index(key)]

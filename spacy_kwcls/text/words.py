@@ -1,4 +1,4 @@
-"""What a word is: a run of letters or digits, without case or accents.
+"""What a word is: a run of letters or digits, without case or accents. Markup holds no words.
 
 A word's key is a 64-bit hash of it, so that counting and look-up need no Python strings.
 Saved pipelines hold words, never keys.
@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from ..compiled import kernel
+from .markup import blank_markup
 
 Array = np.ndarray
 
@@ -20,15 +21,22 @@ EMPTY_KEY = np.uint64(0xCBF29CE484222325)
 
 def locate_words(text: str) -> tuple[Array, Array]:
     """The keys of the words of `text`, and their (start, end) character offsets."""
-    return _scan(code_points(text), *_folding(0x80 if text.isascii() else _CHARACTERS))
+    text = blank_markup(text)
+    return scan_words(code_points(text), text.isascii())
+
+
+def scan_words(characters: Array, is_ascii: bool) -> tuple[Array, Array]:
+    """The same, for a text whose markup is blanked already."""
+    return _scan(characters, *_folding(0x80 if is_ascii else _CHARACTERS))
 
 
 def split_words(text: str) -> list[str]:
+    text = blank_markup(text)
     return [spell(text[start:end]) for start, end in locate_words(text)[1].tolist()]
 
 
 def has_words(text: str) -> bool:
-    return any(map(_fold, text))
+    return any(map(_fold, blank_markup(text)))
 
 
 def spell(word: str) -> str:

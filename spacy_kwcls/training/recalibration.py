@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..classifier.calibration import fit_thresholds
 from ..classifier.decisions import Details
-from ..classifier.task import Task
+from ..classifier.task import threshold_summary
 from ..corpus.reports import Report
 from ..corpus.store import store_reports, tasks_of
 from ..errors import InputError
@@ -14,8 +14,8 @@ from ..prediction.predictor import Predictor
 
 def recalibrate(
     predictor: Predictor, reports: Iterable[Report], source: Path, target: float | None
-) -> list[Task]:
-    """Returns the tasks that the reports have labels for. The others keep their thresholds."""
+) -> list[str]:
+    """Refit the tasks that the reports have labels for. Returns what was done, as sentences."""
     tasks = [task for task in predictor.tasks if predictor.decider(task.name).ranks_classes]
     if not tasks:
         raise InputError("calibrate does not apply to a clause model.")
@@ -24,4 +24,11 @@ def recalibrate(
     for task in tasks:
         task.check_labels([r.labels[task.name] for r in stored if task.name in r.labels])
     results = predictor.predict(stored, Details(signals=True))
-    return fit_thresholds(tasks, ((result.report, result.decisions) for result in results), target)
+    row = fit_thresholds(tasks, ((result.report, result.decisions) for result in results), target)
+    lines = threshold_summary([task for task in tasks if task.name in row.tasks])
+    if reader := predictor.tumor_reader:
+        reader.row_acceptance = row
+        lines.append(f"{row.summary}.")
+    if kept := ", ".join(task.name for task in predictor.tasks if task.name not in row.tasks):
+        lines.append(f"{source} has no label for {kept}: those thresholds are as they were.")
+    return lines

@@ -1,12 +1,11 @@
 import pytest
 
 from benchmarks.clauses import negation_f1
-from spacy_kwcls.reading.assertion import Asserter, radiology_cues
-from spacy_kwcls.reading.reader import ClauseReader
+from spacy_kwcls.reading.reader import Reader
+from spacy_kwcls.reading.units import read_clauses
 from spacy_kwcls.terms.concepts import concept_names
-from spacy_kwcls.terms.linking import Linker
 
-READER = ClauseReader(Linker(concept_names(None), mend_spelling=False), Asserter(radiology_cues()))
+READER = Reader(concept_names(None))
 
 CASES = {
     "negated": """
@@ -58,7 +57,6 @@ CASES = {
         No ascites, possible [metastasis].
         Abscess versus [metastasis].
         [Metastasis] vs. abscess.
-        [Lymphoma] is unlikely.
         [Metastasis]?
         ? [metastasis]
         No mass is seen, although [lymphoma] is not ruled out.
@@ -98,13 +96,25 @@ CASES = {
         He did not tolerate chemotherapy for [lymphoma].
         Lesion is not amenable to biopsy and represents [metastasis].
         Lesion no. 2 is a [metastasis].
-        Rule out PE, history of lung [cancer].
         Evaluate for pneumonia, metastatic [melanoma] on immunotherapy.
         Evaluate for response of [lymphoma] to treatment.
         Patient accompanied by her son has [melanoma].
         Rule out:\\n1. Abscess\\nKnown [lymphoma]
         In May 2020 a [carcinoma] was found.
         On 3 May 2020, CT showed a [carcinoma].
+    """,
+    "unlikely": """
+        [Lymphoma] is unlikely.
+        Low probability of [malignancy].
+    """,
+    "historical": """
+        Rule out PE, history of lung [cancer].
+        [Melanoma] 12 years ago.
+        H/O [lymphoma]
+    """,
+    "hypothetical": """
+        Return if a [mass] develops.
+        Such polyps can progress to [carcinoma].
     """,
     "family": """
         Family history of breast [cancer].
@@ -129,7 +139,7 @@ def assertion_of(marked):
     text, start = marked.replace("[", "").replace("]", ""), marked.index("[")
     (assertion,) = [
         assertion
-        for clause in READER(text)
+        for clause in next(read_clauses(READER, [text]))
         for unit, assertion in zip(clause.units, clause.assertions, strict=True)
         if unit.start == start
     ]

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_kwcls.reading.splitting import split_clauses
+from spacy_kwcls.reading.reader import Reader
+from spacy_kwcls.reading.units import read_clauses
+from spacy_kwcls.terms.concepts import concept_names
 
 SENTENCES = [
     "There is no evidence of metastatic disease within the liver or either adrenal gland.",
@@ -12,6 +14,13 @@ SENTENCES = [
     "Findings are consistent with treated Hodgkin lymphoma.",
     "The spleen is normal.",
 ]
+
+
+READER = Reader(concept_names(None))
+
+
+def split_clauses(text):
+    return next(read_clauses(READER, [text]))
 
 
 def clauses(text):

@@ -10,6 +10,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from ...errors import InputError
+from ...text.markup import blank_markup
 from ...text.vocabulary import Vocabulary, WordBatch
 from ..pooled import PooledNetwork, first_greatest
 
@@ -72,7 +73,7 @@ class WindowedEncoder(PooledNetwork):
         for number, text in enumerate(texts):
             # The tokenizer refuses a lone surrogate, which JSON can hold.
             found = self._splitter.encode(
-                text.encode(errors="replace").decode(), None, False, False
+                blank_markup(text).encode(errors="replace").decode(), None, False, False
             )
             pieces, places = found.ids, np.array([end - 1 for _, end in found.offsets], np.int64)
             for start in range(0, max(len(pieces) - size + stride, 1), stride):

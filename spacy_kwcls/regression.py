@@ -1,4 +1,4 @@
-"""The penalised logistic regression behind both the joining weights and the confidence."""
+"""The penalised logistic regression behind the joining weights, confidence and the rankers."""
 
 import numpy as np
 

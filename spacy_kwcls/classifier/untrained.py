@@ -1,0 +1,90 @@
+"""The coder's tumours as decisions, like those of a trained model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..icdo.codes import icdo_code, parent_code
+from ..tumors.assembly import TASKS, Choice, Coded, Tumor
+from ..tumors.coder import Coder
+from .confidence import Signals, log_odds
+from .decisions import Decisions, Details, decision, evidence_span
+from .records import RowAcceptance, make_record
+from .task import Task
+
+_NO_TUMOR = Tumor(dict.fromkeys(TASKS, Choice("", 0.0, (-1, -1))), "", {task: {} for task in TASKS})
+
+
+class CoderTask(Task):
+    """Takes a registry's finer codes too: its site column holds C504, and its histology 8500/3."""
+
+    def index(self, label: str | None) -> int:
+        index = super().index(label)
+        return index if index >= 0 else super().index(parent_code(icdo_code(label or "") or ""))
+
+
+def coder_tasks(coder: Coder) -> list[Task]:
+    titles = coder.titles()
+    return [
+        CoderTask(name, labels, [0] * len(labels), [[] for _ in labels], titles)
+        for name, labels in coder.labels().items()
+    ]
+
+
+def decide_coded(
+    tasks: Sequence[Task],
+    row: RowAcceptance,
+    texts: Sequence[str],
+    coded: Sequence[Coded],
+    details: Details,
+) -> list[Decisions]:
+    """The codes of each text's first tumour. `top` needs the tumours' rivals."""
+    leads = [own.tumors[0] if own.tumors else _NO_TUMOR for own in coded]
+    odds = {t: log_odds(np.array([lead.choices[t].probability for lead in leads])) for t in TASKS}
+    shared: Signals = {
+        "one": np.ones(len(leads)),
+        "site": odds["site"] / 3,
+        "histology": odds["histology"] / 3,
+        "known_words": np.array([bool(own.tumors) for own in coded]),
+        "eligible": np.array([not own.reasons for own in coded]),
+    }
+    by_text = [Decisions() for _ in texts]
+    for task in tasks:
+        choices = [lead.choices[task.name] for lead in leads]
+        signals = shared | {
+            "odds": odds[task.name],
+            "probability": np.array([choice.probability for choice in choices]),
+            "stated": np.array([choice.span[0] >= 0 for choice in choices]),
+        }
+        confidence = task.acceptance.confidence(signals) * shared["known_words"]
+        accepted = task.acceptance.accepts(signals, confidence).tolist()
+        for i, ((label, _, span), sure) in enumerate(
+            zip(choices, confidence.tolist(), strict=True)
+        ):
+            made = by_text[i][task.name] = decision(label, sure, accepted[i])
+            if details.evidence and span[0] >= 0:
+                made["evidence"].append(evidence_span(texts[i], span[0], span[1], 1.0))
+            if details.columns:
+                made["relevant"] = bool(label)
+            if details.top:
+                made["top"] = _top(leads[i], task.name)[: details.top]
+            if details.signals:
+                made["signals"] = {name: float(values[i]) for name, values in signals.items()}
+    for own, decisions in zip(coded, by_text, strict=True):
+        decisions.record = make_record(own, decisions, row)
+    return by_text
+
+
+def candidates_of(tumor: Tumor, task: str) -> dict[str, float]:
+    """The probability of each code that was weighed for a tumour, the likeliest first."""
+    label, probability, _ = tumor.choices[task]
+    # Subsites are weighed for the chosen site alone.
+    scale = tumor.choices["site"].probability if task == "subsite" else 1
+    others = {k: min(scale * p, probability) for k, p in tumor.rivals.get(task, {}).items()}
+    ranked = sorted(others.items(), key=lambda item: -item[1])
+    return {label: probability} | {k: p for k, p in ranked if k != label} if label else {}
+
+
+def _top(tumor: Tumor, task: str) -> list[dict[str, Any]]:
+    return [{"label": label, "probability": p} for label, p in candidates_of(tumor, task).items()]

@@ -1,0 +1,1 @@
+"""From a reading to tumours: their names and sites, the rankers, and the screen."""
