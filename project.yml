@@ -51,12 +51,22 @@ assets:
     extra: true
 
 workflows:
-  all: [terms, convert, train, evaluate, package, clause-convert, clause-train, clause-evaluate, clause-package, sample]
+  all: [builtin, terms, convert, train, evaluate, package, clause-convert, clause-train, clause-evaluate, clause-package, sample]
   reports: [terms, convert, train, evaluate, package]
   clauses: [terms, clause-convert, clause-train, clause-evaluate, clause-package]
   tcga: [tcga-table, tcga-train]
 
 commands:
+  - name: builtin
+    help: "Screen and code a few made-up reports, with no training."
+    script:
+      - >-
+        python -m spacy_kwcls predict builtin:pathology assets/demo/pathology.csv
+        --output work/${vars.name}/builtin_codes.csv
+    deps: ["assets/demo/pathology.csv"]
+    outputs: ["work/${vars.name}/builtin_codes.csv"]
+    no_skip: true
+
   - name: terms
     help: "Build the terminology folder."
     script:

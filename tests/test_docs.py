@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import DEMO, ROOT, SMALL, python, run
 
-PAGES = ["keywords", "acceptance", "evidence", "clauses", "report-classifier"]
+PAGES = ["coder", "reading", "keywords", "acceptance", "evidence", "clauses", "report-classifier"]
 SHORT = "--training.max_epochs=2"
 
 
@@ -31,7 +31,7 @@ def run_examples(page, changes=None):
             exec(code, {})
         for words in map(shlex.split, code.replace("\\\n", "").splitlines() * (language == "sh")):
             cnn = "train" in words[:4] and not {"clauses", "transformer"} & set(words)
-            if words[:1] == ["kwcls"]:
+            if words[:1] == ["kwcls"] and "--download" not in words:
                 run(*words[1:], *[*SMALL, SHORT] * cnn)
             elif words[:3] == ["python", "-m", "spacy"]:
                 python(*words[1:], *[*SMALL, SHORT] * cnn, cwd=".")

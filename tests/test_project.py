@@ -8,12 +8,14 @@ import pytest
 
 from scripts import make_demo
 from spacy_kwcls.presets import presets
-from tests.support import DEMO, ROOT, demo_rows, python, read_jsonl
+from tests.support import DEMO, ROOT, demo_rows, python, read_csv, read_jsonl
 
 
 def test_all_gives_a_package_that_loads_with_no_import(project):
     output = python("-m", "spacy", "project", "run", "all", cwd=project)
-    assert "histology: 8520" in output
+    assert "histology: 8041" in output and "histology: 8520" in output
+    screened = read_csv(project / "work/synthetic_demo/builtin_codes.csv")
+    assert [row["reportable"] for row in screened] == ["yes", "no", "yes", "yes", "no", "unsure"]
     assert (project / output.splitlines()[-2].strip()).read_text().count("<svg") == 3
     scores = json.loads((project / "work/synthetic_demo/synthetic_demo_scores.json").read_text())
     assert scores["histology"]["macro_f1"] > 0.9

@@ -27,7 +27,7 @@ class Groups:
 
         self.paired, self.one_when_bilateral = members("paired"), members("one_when_bilateral")
         self.secondary, self.no_carcinoma = members("secondary"), members("no_carcinoma")
-        self.obsolete = members("obsolete")
+        self.obsolete, self.right_only = members("obsolete"), members("right_only")
         recoded = ([numbers.start for numbers in code_ranges(row)] for row in lists["recoded"])
         self.recoded = {(site // 10, stated): coded for site, stated, coded in recoded}
         self.sided = self.paired | members("sided")

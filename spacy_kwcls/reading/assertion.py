@@ -47,6 +47,7 @@ def mark_assertions(tokens: Array, edges: Array, values: Array, roles: Array) ->
                 _mark_breaks(words)
                 _look_forward(words)
                 _look_back(words)
+                _answer_questions(words, tokens)
                 for i in range(len(words) - 1):
                     for j in range(words[i].first_token, words[i].end_token):
                         _copy_decision(words, i, tokens, tokens[j])
@@ -277,6 +278,17 @@ def _look_back(words: Array) -> None:
                 word.decider, word.status = start, cue.after
             i -= 1
         reach = cue.cue_end if cue.after >= NEGATED else reach
+
+
+@kernel
+def _answer_questions(words: Array, tokens: Array) -> None:
+    """A denial that repeats its question answers it: "Metastasis: no metastasis in 3 nodes"."""
+    for i in range(len(words) - 3):
+        asked, cue = words[i], words[i + 2]
+        if words[i + 1].word == w.COLON and cue.before == NEGATED and cue.cue_end < len(words) - 1:
+            forms = tokens[asked.end_token - 1].form, tokens[words[cue.cue_end].end_token - 1].form
+            if asked.decider == NOTHING and forms[0] == forms[1] >= 0:
+                asked.decider, asked.status = i + 2, NEGATED
 
 
 _BESIDE_CUE = (w.COMMA, w.COLON, w.OPEN, w.BUT, w.WHICH)

@@ -94,6 +94,8 @@ def _sentence_end(tokens: Array, i: int, scanned: bool) -> int:
     goes_on = after.shape == LOWER or after.classes & (w.CONTINUING | w.AFTER_MEASURE) != 0
     if before.classes & w.MEASURE and after.shape != TITLE and goes_on:
         return 0
+    # "Negative for. carcinoma" needs no other sign of having been scanned.
+    scanned |= after.shape == LOWER and _dangles(before) and before.word != w.NO
     if scanned and stop.gap == TIGHT and after.gap != BLANK_LINE:
         answer = i > 1 and tokens[i - 2].word in (w.COLON, w.DASH)
         open_end = _dangles(before) or (before.classes & w.MODIFIER and after.shape != MARK)

@@ -12,6 +12,8 @@ from ..extras import require_extra
 MIN_LENGTH = 7
 _CANDIDATES = 8
 _MEMORY = 200_000
+# OCR reads these letters as digits, and an m as "rn".
+_MISREAD_DIGITS = str.maketrans("015", "ois")
 
 
 class Speller:
@@ -87,14 +89,17 @@ class SlipIndex:
 
     def __init__(self, words: Iterable[str], nouns: Container[str]) -> None:
         """In `nouns`, as in "carcinona", a wrong consonant is a slip too."""
-        self._nouns = nouns
+        self._nouns, self._words = nouns, frozenset(words)
         self._index: dict[str, list[str]] = {}
-        for word in sorted(words):
+        for word in sorted(self._words):
             if len(word) > MIN_LENGTH and word.isalpha():
                 for shorter in _shortenings(word):
                     self._index.setdefault(shorter, []).append(word)
 
     def meant(self, word: str) -> str | None:
+        scanned = word.replace("rn", "m").translate(_MISREAD_DIGITS)
+        if len(scanned) >= MIN_LENGTH and scanned in self._words:
+            return scanned
         for shorter in _shortenings(word) if _mendable(word) else ():
             for known in self._index.get(shorter, ()):
                 if is_slip(word, known, known in self._nouns):

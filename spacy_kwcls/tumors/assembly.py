@@ -114,6 +114,8 @@ class Assembler:
         )
         if side[0] < 0 and not self.groups.paired[place]:
             side = attributes.UNPAIRED, subsite[1], [-1, -1]
+        elif side[0] < 0 and self.groups.right_only[place]:
+            side = attributes.RIGHT, *subsite[1:]
         elif side[0] < 0:
             side = attributes.UNKNOWN, 0.5, [-1, -1]
         choices = {

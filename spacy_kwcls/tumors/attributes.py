@@ -6,7 +6,7 @@ from ..icdo.groups import Groups
 from ..reading import lexis as w
 from ..reading.reader import Reading
 from ..reading.statuses import NEGATED
-from ..reading.tokens import MARK
+from ..reading.tokens import MARK, NUMBER
 from .findings import ASIDE
 from .qualifiers import Qualifiers
 from .ranking import Candidates, greatest, tally
@@ -99,10 +99,10 @@ def find_grades(reading: Reading, qualifiers: Qualifiers) -> Table:
     ranged = np.isin(before["word"], (w.DASH, w.TO)) & (
         near.before("grade") == 2 + (before["word"] == w.TO)
     )
-    answer = (
-        (grades.field == field("grade")) & tokens["cut"][grades.token] & (after["shape"] == MARK)
-    )
-    decimal = (after["word"] == w.STOP) & (tokens.take(grades.end + 1, mode="clip")["gap"] == 0)
+    alone = (after["shape"] == MARK) | after["cut"] | (grades.end == len(tokens))
+    answer = (grades.field == field("grade")) & tokens["cut"][grades.token] & alone
+    digits = tokens.take(grades.end + 1, mode="clip")
+    decimal = (after["word"] == w.STOP) & (digits["gap"] == 0) & (digits["shape"] == NUMBER)
     counts = ~grades.bare | ((near.before("grade") == 1) | ranged | answer) & ~decimal
     counts &= ~np.append(ranged[1:] & (grades.token[1:] - grades.end[:-1] == 1), False)[
         : len(counts)

@@ -71,7 +71,8 @@ def mark_subtype_clauses(tokens: Array, qualifiers: Qualifiers) -> None:
         numbers[(numbers >= 0) & (tokens["shape"] != MARK)], minlength=numbers.max(initial=0) + 1
     )
     ends = qualifiers.end[qualifiers.of_kind("subtype")]
-    closing = tokens.take(ends, mode="clip")["shape"] == MARK
+    after = tokens.take(ends, mode="clip")
+    closing = (after["shape"] == MARK) | after["cut"]
     after_pause = np.flatnonzero(tokens["word"][:-1] == w.SEMICOLON) + 1
     clauses = np.concatenate(
         [numbers[ends[closing | (ends == len(tokens))] - 1], numbers[after_pause]]

@@ -238,7 +238,8 @@ def subsite_candidates(
     features["stated"] = stated = np.sum([features[name] for name in _SEATS], axis=0) > 0
     features["stated"] |= features["usual for its kind"] > 0.5
     features["incidental"] = groups.incidental[candidates.value]
-    stated = stated & ~features["incidental"]
+    others = (site_alone > 0) | (np.bincount(tumor, None, len(tumors)) > 2)
+    stated = stated & ~(features["incidental"] & others[tumor])
     features["one of few"] = ~general / np.bincount(tumor, None, len(tumors))[tumor]
     features["the site alone"] = general * np.log1p(site_alone)[tumor]
     features["rivals"] = general * np.log(np.bincount(tumor, None, len(tumors)))[tumor]

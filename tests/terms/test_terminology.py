@@ -108,3 +108,22 @@ def test_the_published_files(real_terms):
     assert {"bronchus and lung", "lingula of lung"} <= phrases(terminology, "C34")
     assert "uterine endometrium" in phrases(terminology, "C54.1")
     assert not any("situ" in phrase for phrase in phrases(terminology, "8140"))
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "other"),
+    [
+        ("9530", "meningioma", "adenoma"),
+        ("8272", "pituitary adenoma", "meningioma"),
+        ("8500", "ductal carcinoma in situ", "ductal hyperplasia"),
+        ("8140", "adenocarcinoma", "adenoma"),
+        ("8500/32", "infiltrating duct carcinoma", "ductal carcinoma in situ"),
+    ],
+)
+def test_a_histology_has_the_names_of_the_behaviours_that_are_collected(
+    real_terms, label, name, other
+):
+    names = {
+        n.lower().removesuffix(", nos") for n, _ in Terminology(real_terms).names_of_code(label)
+    }
+    assert name in names and other not in names
