@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from spacy_kwcls.tumors.screen import REASONS
 from tests.support import DEMO, ROOT, SMALL, python, run
 
 PAGES = ["coder", "reading", "keywords", "acceptance", "evidence", "clauses", "report-classifier"]
@@ -66,3 +67,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_reason_is_explained():
+    manual = (ROOT / "docs/coder.md").read_text().partition("### Reasons")[2].partition("## ")[0]
+    assert re.findall(r"^\| `(\w+)`", manual, re.MULTILINE) == list(REASONS)

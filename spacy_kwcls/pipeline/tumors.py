@@ -43,11 +43,6 @@ class TumorCoder(Classifier):
     def tasks(self) -> list[Task]:  # type: ignore[override]
         return coder_tasks(self.coder)
 
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The keys that `Doc.cats` may hold. It holds those that were weighed for the report."""
-        return tuple(f"{task.name}:{label}" for task in self.tasks for label in task.labels)
-
     def __call__(self, doc: Doc, details: Details | None = None) -> Doc:
         return next(self.pipe([doc], details=details))
 

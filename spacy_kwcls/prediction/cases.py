@@ -8,6 +8,7 @@ from ..classifier.decisions import MAX_SPANS, Decisions, Details, Record, eviden
 from ..classifier.records import case_record, gravity, needs_reading
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..io.spool import Spool, Spooled
+from ..tumors.screen import NO
 from .predictor import NO_WORDS, PLAIN, Predictor, Result
 
 # A report that is this sure of another code sends its case to review, accepted on its own or not.
@@ -101,11 +102,13 @@ def _gather(predictor: Predictor, reports: Iterable[Report], details: Details) -
             case.error = error
         elif not error:
             case.places.append((report.id, spool.append(report.text.encode("utf-8", "replace"))))
+        # A benign finding beside a cancer is no second opinion on that cancer.
+        benign = decisions.record and decisions.record["reportable"] == NO
         case.opinions |= {
             (task, decision["label"])
             for task, decision in decisions.items()
             if decision["accepted"]
-            or (decision["relevant"] and decision["confidence"] >= CONFIDENT)
+            or (not benign and decision["relevant"] and decision["confidence"] >= CONFIDENT)
         }
         if record := decisions.record:
             case.records.append((report.id, record))

@@ -113,7 +113,9 @@ def _copy_decision(words: Array, i: int, tokens: Array, token: np.void) -> None:
         cue = words[words[i].decider]
         last = words[cue.cue_end - 1 - (words[cue.cue_end - 1].word == w.END)]
         token["status"], token["cue"] = words[i].status, cue.cue
-        token["cue_start"] = tokens[cue.first_token].start
+        # The colon of ": negative" is part of the pattern, but no word of the cue.
+        first = words[words[i].decider + (cue.word == w.COLON)]
+        token["cue_start"] = tokens[first.first_token].start
         token["cue_end"] = tokens[last.end_token - 1].end
 
 

@@ -19,6 +19,8 @@ _MARKUP = re.compile(
     r"|(?-i:\\[HN]\\|\\t)|(?P<entity>&(?:[a-z]{2,8}|#x?[\da-f]{1,6});)",
     re.IGNORECASE,
 )
+# Most texts have "<1 mm" or "H&E" but no markup, which these find out far sooner.
+_TAG_START, _ENTITY = re.compile(r"<[/!?a-zA-Z]"), re.compile(r"&#?\w+;")
 _RTF_START = re.compile(r"\{\\rtf|\\par\b")
 # A group that holds no text, such as a table of fonts. It has up to two levels of groups inside.
 _RTF_TABLE = (
@@ -34,7 +36,8 @@ def blank_markup(text: str) -> str:
     """`text` at the same length, with spaces and line breaks for its HTML, RTF and HL7 escapes."""
     if "\\" in text and _RTF_START.search(text):
         text = _RTF.sub(_blank, text)
-    return _MARKUP.sub(_blank, text) if "\\" in text or "<" in text or "&" in text else text
+    marked = "\\" in text or ("<" in text and _TAG_START.search(text))
+    return _MARKUP.sub(_blank, text) if marked or ("&" in text and _ENTITY.search(text)) else text
 
 
 def _blank(match: re.Match[str]) -> str:

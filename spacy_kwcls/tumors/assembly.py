@@ -113,7 +113,7 @@ class Assembler:
             place, histology * 10 + behavior
         )
         if side[0] < 0 and not self.groups.paired[place]:
-            side = attributes.UNPAIRED, subsite[1], [-1, -1]
+            side = attributes.UNPAIRED, site[1], [-1, -1]
         elif side[0] < 0 and self.groups.right_only[place]:
             side = attributes.RIGHT, *subsite[1:]
         elif side[0] < 0:

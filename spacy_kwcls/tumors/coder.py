@@ -125,6 +125,7 @@ class Coder:
         note_doubts(reports, found, places, reading, qualifiers)
         locate_findings(found, places, sides, self.names, groups)
         tumors, found = group_findings(found, len(texts), groups)
+        tumors.length = np.diff(reading.bounds)[tumors.text]
         choices: dict[str, Choices] = {}
 
         def decide(task: str, candidates: Any) -> Array:

@@ -134,4 +134,9 @@ def histology_candidates(
     possible = hedged & ~features["ever stated"]
     beaten |= vaguer & features["named as a whole"][other] & (~possible[other] | possible[one])
     beaten |= possible[one] & features["ever stated"][other] & (histology[other] > 8000)
-    return candidates.take(~any_by(one, beaten, len(histology)))
+    candidates = candidates.take(~any_by(one, beaten, len(histology)))
+    # One mention is as telling in a line as five are in five pages.
+    tumor, mentions = candidates.tumor, np.expm1(candidates.features["mentions"])
+    candidates.features["share of the mentions"] = mentions / np.bincount(tumor, mentions)[tumor]
+    candidates.features["report's length"] = np.log(tumors.length[tumor]) / 3 - 2
+    return candidates

@@ -12,21 +12,12 @@ from .tables import GROSS, HISTORY, IRRELEVANT, Table, any_by, located
 
 NO, UNSURE, YES = VERDICTS = "no", "unsure", "yes"
 
-REASONS = {
-    "no_tumor": "It states no tumour.",
-    "not_reportable": "Its tumours are of kinds that the rules leave out.",
-    "history_only": "It names a cancer only as the patient's history.",
-    "ambiguous": "The tumour is hedged, or outside the diagnosis, or its unnamed site decides.",
-    "unknown_tumor": "It has a tumour that the lexicon can't name.",
-    "metastasis": "The tumour was found away from its primary site.",
-    "several_tumors": "It has more than one.",
-    "amended": "An amendment or addendum changes or withdraws something.",
-    "impossible_combination": "That morphology does not arise at that site.",
-    "foreign_text": "It has none of the words of an English pathology report.",
-    "unread": "The text is empty or too long: see `error`.",
-    "uncalibrated": "No threshold has been fitted.",
-    "low_confidence": "The row, or one of its codes, is under its threshold.",
-}
+# `docs/coder.md` says what each means.
+REASONS = (
+    *("no_tumor", "not_reportable", "history_only", "ambiguous", "unknown_tumor", "metastasis"),
+    *("several_tumors", "amended", "impossible_combination", "foreign_text", "unread"),
+    *("uncalibrated", "low_confidence"),
+)
 
 
 def note_doubts(

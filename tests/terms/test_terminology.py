@@ -61,7 +61,7 @@ def phrases(terminology, label):
 @pytest.mark.parametrize(
     ("label", "expected"),
     [
-        ("8500", {"late kind", "late sort", "a 5 late thing"}),
+        ("8500/3", {"late kind", "late sort", "a 5 late thing"}),
         ("8500/2", {"early kind", "early", "soon", "early by ncit code"}),
         ("8501", {"mild kind"}),
         ("c341", {"top part", "summit", "the peak"}),
@@ -79,7 +79,7 @@ def test_a_code_gets_its_concepts_names_from_every_source(tmp_path, label, expec
 def test_nci_s_own_identifiers_are_not_given_as_cuis(tmp_path):
     terminology = build(tmp_path, MAPPING)
     assert {k.cui for k in terminology_keywords(terminology, ["8501"])["8501"]} == {None}
-    assert {k.cui for k in terminology_keywords(terminology, ["8500"])["8500"]} == {"C0000002"}
+    assert {k.cui for k in terminology_keywords(terminology, ["8500/3"])["8500/3"]} == {"C0000002"}
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_the_published_files(real_terms):
     assert {"acinar cell carcinoma", "acinic cell carcinoma"} <= phrases(terminology, "8550")
     assert {"bronchus and lung", "lingula of lung"} <= phrases(terminology, "C34")
     assert "uterine endometrium" in phrases(terminology, "C54.1")
-    assert not any("situ" in phrase for phrase in phrases(terminology, "8140"))
+    assert not any("situ" in phrase for phrase in phrases(terminology, "8140/3"))
 
 
 @pytest.mark.parametrize(

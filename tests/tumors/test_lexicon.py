@@ -70,10 +70,11 @@ def test_each_site_name_that_nci_codes_otherwise_is_explained(real_terms):
 
 
 def test_each_usual_site_that_seer_calls_impossible_is_explained(statuses):
+    real = {name.subsite for name in SITE_NAMES}
     differing = {
         name.code
         for name in TUMOR_NAMES
         for subsites in code_ranges(name.sites)
-        if {statuses.get((f"C{subsite:03}", name.code)) for subsite in subsites} - {None} == {"3"}
+        if {statuses.get((f"C{s:03}", name.code)) for s in real.intersection(subsites)} == {"3"}
     }
     assert differing == explained("combination")
