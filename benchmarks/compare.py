@@ -4,7 +4,7 @@
     python -m benchmarks.compare DATA --methods default
     python -m benchmarks.compare DATA --split folds --methods cui --sweep K=1,5,10 alpha=0.5,1
 
-DATA holds `tcga/` and `terms/`. Each finished run is added to --results and is not run again,
+DATA is as in docs/accuracy.md. Each finished run is added to --results and is not run again,
 so the command can be stopped and resumed. Remove that file after changing the code or a preset.
 """
 
@@ -43,7 +43,8 @@ METHODS = {
     "no-terms": ("`default`, no terminology", "--keywords npmi"),
     "encoder": ("Transformer", "--preset transformer --keywords none"),
     "encoder-cui": ("Transformer + CUI", "--preset transformer --keywords cui"),
-    "all-codes": ("`default --all-codes`", "--all-codes"),
+    "closed": ("`default --no-all-codes`", "--no-all-codes"),
+    "no-reader": ("`default`, no reader", f"{_CHANNEL}.reader none"),
 }
 # A short name, the setting that it stands for, and the methods that it affects.
 SHORT_NAMES = {
@@ -53,9 +54,13 @@ SHORT_NAMES = {
 }
 TABLES = {
     "Micro / macro F1": ["micro", "macro"],
+    "Macro F1 of the true classes": ["gold macro"],
     "Accepted / of those, right": ["accepted coverage", "accepted accuracy"],
     "The same, for rare classes": ["accepted_rare coverage", "accepted_rare accuracy"],
+    "Of rare classes, accepted and wrong": ["rare wrong"],
     "Right, of unseen classes": ["unseen"],
+    "Whole rows accepted / of those, right": ["row coverage", "row accuracy"],
+    "Benign notes with any code accepted": ["benign"],
 }
 
 
@@ -118,7 +123,10 @@ def score(run: Run, data: Path, terms: Path) -> dict[str, dict[str, float]]:
         kwcls(
             "evaluate",
             model,
-            tcga.write_rows(test, folder / "test.jsonl"),
+            tcga.write_rows(
+                [row | {"reportable": ""} for row in test] + tcga.benign_notes(data, tasks),
+                folder / "test.jsonl",
+            ),
             "--output",
             scores,
             one_thread=True,
@@ -131,6 +139,15 @@ def _measures(scores: dict[str, Any]) -> dict[str, float]:
     if scores["threshold"] is not None:
         for part in ("accepted", "accepted_rare"):
             measures |= {f"{part} {key}": scores[part][key] for key in ("coverage", "accuracy")}
+        rare = scores["accepted_rare"]
+        measures["rare wrong"] = (rare["coverage"] or 0) * (1 - (rare["accuracy"] or 0))
+    measures["gold macro"] = fmean(own["f"] for own in scores["classes"].values() if own["support"])
+    rows = scores["rows"]
+    if rows.get("marked") and scores["threshold"] is not None:
+        measures["benign"] = rows["marked accepted"] / rows["marked"]
+    if rows.get("whole accepted"):
+        measures["row coverage"] = rows["whole accepted"] / rows["coded"]
+        measures["row accuracy"] = rows["whole right"] / rows["whole accepted"]
     unseen = [own for own in scores["classes"].values() if not own["training_count"]]
     if support := sum(own["support"] for own in unseen):
         measures["unseen"] = sum(own["r"] * own["support"] for own in unseen) / support
@@ -153,7 +170,7 @@ def table(title: str, keys: list[str], results: list[Run], tasks: list[str]) -> 
             rows.setdefault(name, {}).setdefault(task, []).append(scores)
     lines = [[title, *map(str.capitalize, tasks)], ["---"] * (len(tasks) + 1)]
     for name, by_task in rows.items():
-        if any(one.get(keys[0]) for scores in by_task.values() for one in scores):
+        if any(keys[0] in one for scores in by_task.values() for one in scores):
             cells = (" / ".join(_cell(by_task[task], key) for key in keys) for task in tasks)
             lines.append([name, *cells])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines) if lines[2:] else ""
@@ -174,7 +191,7 @@ def main() -> None:
     )
     add = parser.add_argument
     add("data", type=Path)
-    add("--tasks", nargs="+", choices=[*tcga.TASKS, "hospital"], default=list(tcga.TASKS))
+    add("--tasks", nargs="+", choices=[*tcga.TASKS, "hospital", "label"], default=list(tcga.TASKS))
     add("--methods", nargs="+", choices=METHODS, default=list(METHODS)[:5])
     add("--separate", action="store_true", help="one `default` model for each task")
     add("--cut", choices=tcga.CUTS, default="whole", help=str(tcga.CUTS))
@@ -189,7 +206,7 @@ def main() -> None:
     args.results.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
         terms = Path(scratch) / "terms"
-        kwcls("terms", *(args.data / "terms").iterdir(), "--output", terms)
+        kwcls("terms", args.data / "terms", *args.data.glob("rules"), "--output", terms)
         waiting = {pool.submit(score, r, args.data, terms): r for r in runs if r not in done}
         try:
             for count, future in enumerate(as_completed(waiting), 1):

@@ -1,6 +1,7 @@
 """Fitting each task's joining weights and acceptance on reports that training has not seen."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -11,35 +12,42 @@ from ..corpus.reports import Report, for_tasks
 from ..corpus.splits import clusters_of
 from ..corpus.store import Texts
 from ..icdo.codes import MORPHOLOGY_LEVELS
+from ..tumors.assembly import Coded
 from .confidence import DEFAULT_TARGET, fit_acceptance, held_out_confidence
 from .deciding import decide
 from .decisions import Decisions, Details
 from .ensemble import Ensemble, Weights
-from .joining import Features, fit_weights
+from .joining import Features, combine, fit_weights
 from .records import RowAcceptance, fit_row_acceptance
 from .task import Task, gold_classes
+from .trust import fit_trust, opinion_of
 
 Array = np.ndarray
+# Gives what the reader makes of reports.
+Reads = Callable[[Sequence[Report]], list[Coded]]
 
 # A dozen weights need no more reports times classes than this.
 _MAX_CELLS = 3_000_000
 _CHUNK = 500
+# The least threshold of a trained screen, and the fewest cancers that it is fitted on.
+_SURELY_BENIGN, _CANCERS = 0.99, 100
 
 
-def calibrate_ensemble(ensemble: Ensemble, reports: Sequence[Report], target: float | None) -> None:
+def calibrate_ensemble(
+    ensemble: Ensemble, reports: Sequence[Report], read: Reads, target: float | None
+) -> RowAcceptance:
     """Fit the joining weights. With a `target`, fit thresholds on cross-validated decisions."""
     folds = deal_folds(clusters_of(reports))
-    by_fold = _fit_joining(ensemble, reports, folds)
+    by_fold = _fit_joining(ensemble, reports, read, folds)
 
     def decided() -> Iterator[tuple[Report, Decisions]]:
         for fold, weights in enumerate(by_fold):
             for chunk in minibatch(compress(reports, folds == fold), _CHUNK):
-                batch = ensemble.encode(Texts(chunk))
-                made = decide(ensemble, batch, Details(signals=True), weights).decisions
+                batch, details = ensemble.encode(Texts(chunk)), Details(signals=True)
+                made = decide(ensemble, batch, read(chunk), details, weights=weights).decisions
                 yield from zip(chunk, made, strict=True)
 
-    if target:
-        fit_thresholds(ensemble.tasks, decided(), target)
+    return fit_thresholds(ensemble.tasks, decided(), target) if target else RowAcceptance()
 
 
 def fit_thresholds(
@@ -50,6 +58,7 @@ def fit_thresholds(
     The decisions must hold their signals. With no `target`, each task keeps its own.
     """
     reports: list[Report] = []
+    cancers: list[float] = []
     rows: dict[str, list[tuple[int, bool, dict[str, float]]]] = {task.name: [] for task in tasks}
     for report, decisions in decided:
         labels = for_tasks(report.labels, list(rows))
@@ -58,6 +67,8 @@ def fit_thresholds(
                 # A class that the model lacks is a miss, as it will be in use.
                 right = task.standard(labels[task.name]) == made["label"]
                 rows[task.name].append((len(reports), right, made["signals"]))
+                if "not_reportable" in made["signals"] and task.standard(labels[task.name]):
+                    cancers.append(made["signals"]["not_reportable"])
         reports.append(report)
     fitted, folds = [task for task in tasks if rows[task.name]], deal_folds(clusters_of(reports))
     # For each task and report: its confidence, and whether it is right and accepted.
@@ -71,26 +82,42 @@ def fit_thresholds(
         table[:, t, places] = confidence, rights, task.acceptance.accepts(signals, confidence)
     confidence, right_rows, accepted = table[:, :, ~np.isnan(table[0]).any(axis=0)].prod(axis=1)
     names = [task.name for task in fitted]
-    return fit_row_acceptance(names, confidence, right_rows > 0, accepted > 0, max(targets))
+    row = fit_row_acceptance(names, confidence, right_rows > 0, accepted > 0, max(targets))
+    # The screen drops a doubtful report only if it looks more benign than every one of the cancers.
+    return replace(row, screen=max(_SURELY_BENIGN, *cancers)) if len(cancers) >= _CANCERS else row
 
 
-def _fit_joining(ensemble: Ensemble, reports: Sequence[Report], folds: Array) -> list[Weights]:
+def _fit_joining(
+    ensemble: Ensemble, reports: Sequence[Report], read: Reads, folds: Array
+) -> list[Weights]:
     """Sets the tasks' weights. Returns, for each fold, weights that have not seen that fold."""
-    if not (ensemble.ngrams or ensemble.matcher):
+    tasks, coder = ensemble.tasks, ensemble.coder
+    joined = any(task.is_joined for task in tasks)
+    if not (ensemble.ngrams or ensemble.matcher or joined):
         return [None] * FOLDS
-    classes = sum(len(task.labels) for task in ensemble.tasks)
+    classes = sum(len(task.labels) for task in tasks)
     chosen = np.random.default_rng(0).permutation(len(reports))[: _MAX_CELLS // classes]
     sample, folds = [reports[i] for i in chosen], folds[chosen]
-    gold = gold_classes(ensemble.tasks, sample)
+    gold, coded = gold_classes(tasks, sample), read(sample) if joined else []
+    labels = [for_tasks(report.labels, [task.name for task in tasks]) for report in sample]
     features = ensemble.run_channels(ensemble.encode(Texts(sample))).features
+    opinions = {t: opinion_of(task, coded) for t, task in enumerate(tasks) if task.is_joined}
 
-    def fit(used: Array) -> list[dict[str, float]]:
-        known = np.where(used[:, None], gold, -1)
-        return list(map(_fit_task, ensemble.tasks, features, known.T))
+    def fit(t: int, used: Array) -> dict[str, float]:
+        task = tasks[t]
+        weights = _fit_task(task, features[t], np.where(used, gold[:, t], -1))
+        if coder and t in opinions:
+            logs = combine(features[t], weights, task.trained)
+            own = (
+                row.get(task.name) if use else None for row, use in zip(labels, used, strict=True)
+            )
+            truth = [label and task.standard(label) for label in own]
+            weights |= fit_trust(task, logs, opinions[t], coder.groups, truth)
+        return weights
 
-    for task, weights in zip(ensemble.tasks, fit(folds >= 0), strict=True):
-        task.weights = weights
-    return [fit(folds != fold) for fold in range(FOLDS)]
+    for t, task in enumerate(tasks):
+        task.weights = fit(t, folds >= 0)
+    return [[fit(t, folds != fold) for t in range(len(tasks))] for fold in range(FOLDS)]
 
 
 def _fit_task(task: Task, features: Features, gold: Array) -> dict[str, float]:

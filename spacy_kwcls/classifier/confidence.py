@@ -31,7 +31,7 @@ FOREIGN_SHARE = 0.005
 
 _PRIOR_STRENGTH = 5.0
 # The regression starts from the odds, and has no use for these others.
-_NOT_WEIGHED = ("odds", "probability", "eligible", "known_words", "activation")
+_NOT_WEIGHED = ("odds", "probability", "eligible", "known_words", "activation", "not_reportable")
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,11 @@ class Acceptance:
 
 def signals_of(features: Features, probabilities: Array, best: Array, counts: Array) -> Signals:
     """Those of each text's `best` class. `counts` has each class's training reports."""
-    chosen, count = (np.arange(len(best)), best), counts[best]
-    shares = np.array([probabilities[chosen], np.exp(features["network"][chosen])], np.float64)
+    # The features lack a code that only the reader knows.
+    texts, known = np.arange(len(best)), best < len(counts)
+    chosen, count = (texts, best * known), counts[best * known] * known
+    network = np.exp(features["network"][chosen]) * known
+    shares = np.array([probabilities[texts, best], network], np.float64)
     odds = log_odds(shares)
     signals = {
         "probability": shares[0],
@@ -81,7 +84,7 @@ def signals_of(features: Features, probabilities: Array, best: Array, counts: Ar
         "eligible": (best >= 0) & (count > 0),
     }
     if "ngrams" in features:
-        signals["ngrams"] = features["ngrams"][chosen]
+        signals["ngrams"] = np.where(known, features["ngrams"][chosen], -1)
     if "mass" in features:
         others = np.arange(len(counts)) != best[:, None]
         signals["rival"] = (features["mass"] * others).max(axis=1)

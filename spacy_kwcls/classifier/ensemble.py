@@ -1,4 +1,4 @@
-"""The network, the n-grams and the keyword matches of all tasks, joined into predictions."""
+"""The network, n-grams, keyword matches and reader of all tasks, joined into predictions."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,14 +21,20 @@ from ..networks.pooled import Output
 from ..networks.shim import NetworkShim
 from ..regression import log_softmax
 from ..text.vocabulary import WordBatch
+from ..tumors.assembly import Coded
+from ..tumors.coder import Coder
+from ..tumors.knowledge import builtin_files
 from .confidence import Signals, signals_of
 from .joining import Features, Lift, class_features, combine, unseen_score
-from .ngram_svm import SAVED_ARRAYS, NgramSVM, Vectors
+from .ngram_svm import NgramSVM, Vectors
+from .seen import SeenReports
 from .task import Task, columns_of, gold_classes
+from .trust import Opinion, consult, opinion_of
 
 Array = np.ndarray
 
 _CHUNK = 500
+_READER = "reader/"
 
 
 # For each task, the joining weight of each feature. None stands for the tasks' own.
@@ -45,6 +51,8 @@ class Channels(NamedTuple):
     """These three are the workings that evidence is drawn from."""
     features: list[Features]
     """By task."""
+    coded: Sequence[Coded] = ()
+    """By text, what the reader makes of it, if it was asked."""
 
 
 class Prediction(NamedTuple):
@@ -54,6 +62,8 @@ class Prediction(NamedTuple):
     best: Array
     """The class, or -1 for a subsite where the model knows none of the predicted site."""
     signals: Signals
+    labels: Sequence[str]
+    """The task's, then any that only the reader knows."""
 
 
 @dataclass
@@ -66,13 +76,16 @@ class Ensemble:
     matcher: Matcher | None = None
     together: dict[str, Array] = field(default_factory=dict)
     """Under "a,b", how many training reports have each pair of classes of tasks a and b."""
+    coder: Coder | None = None
+    """The tumour reader, if any task is read."""
+    seen: SeenReports = field(default_factory=SeenReports)
 
     def add_channels(self, reports: Sequence[Report], *, ngrams: bool, matching: bool) -> None:
-        texts, gold = Texts(reports), gold_classes(self.tasks, reports)
+        gold = gold_classes(self.tasks, reports)
+        self.seen.add(report.fingerprint for report in reports)
         vocabulary = self.shim.network.vocabulary
         if ngrams:
-            outputs = sum(task.trained for task in self.tasks)
-            self.ngrams = NgramSVM.untrained(texts, [r.group for r in reports], vocabulary, outputs)
+            self.fit_ngrams(reports)
         if matching:
             phrases = [own for task in self.tasks for own in task.phrases]
             self.matcher = Matcher.fit(phrases, vocabulary, self._labelled_batches(reports, gold))
@@ -82,10 +95,21 @@ class Ensemble:
                 np.add.at(counts, tuple(gold[(gold[:, [a, b]] >= 0).all(axis=1)][:, [a, b]].T), 1)
                 self.together[f"{a},{b}"] = counts
 
+    def fit_ngrams(self, reports: Sequence[Report]) -> None:
+        """Where the reader is joined, it knows the rare words, and pieces would only cost time."""
+        gold, groups = gold_classes(self.tasks, reports), [report.group for report in reports]
+        pieces = not any(task.is_joined for task in self.tasks)
+        self.ngrams = NgramSVM.fit(
+            Texts(reports), groups, self.shim.network.vocabulary, gold, pieces
+        )
+
+    def read(self, texts: Sequence[str]) -> list[Coded]:
+        return self.coder.code(texts, rivals=True) if self.coder else []
+
     def encode(self, texts: Sequence[str]) -> WordBatch:
         return self.shim.network.encode(texts)
 
-    def run_channels(self, batch: WordBatch) -> Channels:
+    def run_channels(self, batch: WordBatch, coded: Sequence[Coded] = ()) -> Channels:
         output = self.shim.predict(batch)
         vectors = ngrams = shares = matches = None
         if self.ngrams:
@@ -106,49 +130,52 @@ class Ensemble:
                 first_guesses.append(np.exp(log_softmax(scores)))
         for (a, b), lift in self._lifts:
             by_task[b][f"other_task:{a}"] = lift(first_guesses[a])
-        return Channels(batch, output, vectors, shares, by_task)
+        return Channels(batch, output, vectors, shares, by_task, coded)
 
     def join(self, channels: Channels, weights: Weights = None) -> list[Prediction]:
         weights = weights or [task.weights for task in self.tasks]
         logs = list(map(combine, channels.features, weights, (t.trained for t in self.tasks)))
+        opinions: dict[int, Opinion] = {}
+        for t, task in enumerate(self.tasks):
+            if task.is_joined and channels.coded and self.coder:
+                opinions[t] = opinion_of(task, channels.coded)
+                logs[t] = consult(task, logs[t], opinions[t], self.coder.groups, weights[t])
+        labels = [opinions.get(t, task).labels for t, task in enumerate(self.tasks)]
         known_words = self.shim.network.vocabulary.known_share(channels.batch)
         predictions = []
-        for (task, columns, _), features, own in zip(
-            self.places, channels.features, logs, strict=True
-        ):
-            if task.name in self._nesting:
-                site, parents = self._nesting[task.name]
-                probabilities = nest(own, logs[site], parents)
+        for t, (task, columns, _) in enumerate(self.places):
+            if task.level == SUBSITE and (site := self._site_task) is not None:
+                sites = {label: i for i, label in enumerate(labels[site])}
+                parents = np.array([sites.get(parent_code(label), -1) for label in labels[t]])
+                probabilities = nest(logs[t], logs[site], parents)
                 best = probabilities.argmax(axis=1)
                 best[parents[best] != logs[site].argmax(axis=1)] = -1
             else:
-                probabilities, best = np.exp(own), own.argmax(axis=1)
+                probabilities, best = np.exp(logs[t]), logs[t].argmax(axis=1)
             logits = channels.output.logits[:, columns]
-            signals = signals_of(features, probabilities, best, task.sizes) | {
+            signals = signals_of(channels.features[t], probabilities, best, task.sizes) | {
                 "known_words": known_words,
                 "activation": logits.max(axis=1) - logits.sum(axis=1) / task.trained,
             }
-            predictions.append(Prediction(probabilities, best, signals))
+            if t in opinions:
+                chosen = np.arange(len(best)), best
+                signals["reader"] = opinions[t].probabilities[chosen]
+                others = np.arange(len(labels[t])) != best[:, None]
+                signals["reader_rival"] = (opinions[t].probabilities * others).max(axis=1)
+                signals["reader_agrees"] = opinions[t].chosen[chosen]
+            predictions.append(Prediction(probabilities, best, signals, labels[t]))
         return predictions
 
     def inherit(self, other: "Ensemble") -> None:
-        """Take over the weights of every word and class that `other` knows too."""
-        known = {task.name: position for position, task in enumerate(other.tasks)}
-        origins, outputs = {}, []
-        for position, task in enumerate(self.tasks):
-            classes = np.full(task.trained, -1)
+        """Take over the network's weights for every word and class that `other` knows too."""
+        known, origins = {task.name: t for t, task in enumerate(other.tasks)}, {}
+        for t, task in enumerate(self.tasks):
             if (source := known.get(task.name)) is not None:
                 earlier = other.tasks[source]
-                classes[:] = [earlier.index(label) for label in task.labels[: task.trained]]
-                classes[classes >= earlier.trained] = -1
-                origins[position] = source, classes.tolist()
-                classes[classes >= 0] += columns_of(other.tasks)[source].start
-            outputs.append(classes)
+                classes = map(earlier.index, task.labels[: task.trained])
+                origins[t] = source, [i if i < earlier.trained else -1 for i in classes]
         self.shim.network.inherit(other.shim.network, origins)
-        if self.ngrams and other.ngrams:
-            old = other.shim.network.vocabulary
-            rows = np.pad(self.shim.network.vocabulary.encode(old.words).rows, (old.first_word, 0))
-            self.ngrams.inherit(other.ngrams, rows, np.concatenate(outputs))
+        self.seen.inherit(other.seen)
 
     def to_files(self) -> Files:
         # Numbered, since a task's name need not be a legal file name.
@@ -157,7 +184,9 @@ class Ensemble:
             "ngrams": self.ngrams and self.ngrams.arrays(),
             "matching": self.matcher and self.matcher.arrays(),
             "together": self.together,
+            "seen": self.seen.arrays(),
         }
+        files |= {_READER + k: v for k, v in self.coder.files.items()} if self.coder else {}
         files |= {f"{k}.safetensors": safetensors.numpy.save(v) for k, v in arrays.items() if v}
         return files | self.shim.to_files()
 
@@ -170,12 +199,17 @@ class Ensemble:
         shim.from_files(files)
         count = sum(name.startswith("tasks/") for name in files)
         ngrams, matching = arrays("ngrams"), arrays("matching")
+        tasks = [Task.from_json(json.loads(files[f"tasks/{i}.json"])) for i in range(count)]
+        # Format 1 has no reader of its own.
+        tables = {k.removeprefix(_READER): v for k, v in files.items() if k.startswith(_READER)}
         return cls(
             shim,
-            [Task.from_json(json.loads(files[f"tasks/{i}.json"])) for i in range(count)],
-            NgramSVM(*map(ngrams.__getitem__, SAVED_ARRAYS)) if ngrams else None,
+            tasks,
+            NgramSVM(**ngrams) if ngrams else None,
             Matcher(**matching) if matching else None,
             dict(sorted(arrays("together").items())),
+            Coder(tables or builtin_files()) if any(task.is_read for task in tasks) else None,
+            SeenReports(**arrays("seen")),
         )
 
     def _labelled_batches(
@@ -202,12 +236,5 @@ class Ensemble:
         ]
 
     @cached_property
-    def _nesting(self) -> dict[str, tuple[int, Array]]:
-        """For each subsite task, the site task and the site of each class there, or -1."""
-        sites = [(t, task) for t, task in enumerate(self.tasks) if task.level == SITE]
-        return {
-            task.name: (t, np.array([site.index(parent_code(label)) for label in task.labels]))
-            for t, site in sites[:1]
-            for task in self.tasks
-            if task.level == SUBSITE
-        }
+    def _site_task(self) -> int | None:
+        return next((t for t, task in enumerate(self.tasks) if task.level == SITE), None)

@@ -7,7 +7,7 @@ import numpy as np
 from ..compiled import kernel
 from ..keywords.matching import FEATURES as MATCH_FEATURES
 from .decisions import MAX_SPANS, evidence_span
-from .ensemble import Channels, Ensemble
+from .ensemble import Channels, Ensemble, Prediction
 from .joining import prior_weights
 
 Array = np.ndarray
@@ -20,9 +20,13 @@ _NEGLIGIBLE = 0.05
 
 
 def find_evidence(
-    ensemble: Ensemble, channels: Channels, t: int, best: Array
+    ensemble: Ensemble, channels: Channels, t: int, prediction: Prediction, denied: Array | None
 ) -> list[list[dict[str, Any]]]:
-    """For each text, the spans that speak most for its `best` class in task number `t`."""
+    """For each text, the spans that speak most for its best class in task number `t`.
+
+    No span takes in a `denied` word. A code that only the reader knows has the reader's span.
+    """
+    best = np.where(prediction.best < len(ensemble.tasks[t].labels), prediction.best, -1)
     network, ngrams, matcher = ensemble.shim.network, ensemble.ngrams, ensemble.matcher
     (task, columns, everything), features = ensemble.places[t], channels.features[t]
     batch, lengths = channels.batch, np.diff(channels.batch.bounds)
@@ -40,10 +44,18 @@ def find_evidence(
         matched = np.where(best >= 0, everything.start + best, -1)
         marks = matcher.matched_words(batch, channels.shares, matched)
         credit += marks * np.repeat(np.maximum(gain, 0), lengths)
-    return [
+    if denied is not None:
+        credit[denied] = 0
+    found = [
         _spans(text, places, credit[start : start + len(places)])
         for text, places, start in zip(batch.texts, batch.offsets, batch.bounds[:-1], strict=True)
     ]
+    for i, coded in enumerate(channels.coded if task.is_read else ()):
+        for choice in coded.tumors[0].choices.values() if coded.tumors and not found[i] else ():
+            label = prediction.labels[prediction.best[i]].partition("/")[0]
+            if choice.label == label and choice.span[0] >= 0:
+                found[i] = [evidence_span(batch.texts[i], choice.span[0], choice.span[1], 1.0)]
+    return found
 
 
 def _spans(text: str, places: Array, credit: Array) -> list[dict[str, Any]]:

@@ -66,7 +66,7 @@ def class_features(
 
 
 def unseen_score(features: Features, families: Array, trained: int) -> Array:
-    """What is added to a code with no training report. A dev set has too few to fit this on.
+    """What is added to a code with no training report. Only format 1 has such classes.
 
     Such a code starts behind, and gains where a rare phrase of its own matches and where the
     network favours its family: the codes that share its number in `families`.

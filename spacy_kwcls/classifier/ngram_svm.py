@@ -1,61 +1,100 @@
-"""A linear SVM on TF-IDF words and word pairs, trained batch by batch beside the network."""
+"""scikit-learn's linear SVM on TF-IDF words and word pairs, and perhaps on pieces of words."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
+from spacy.util import minibatch
 
 from ..compiled import kernel
-from ..networks.cnn.kernels import add_scaled
-from ..text.index import build_index, positions_of, probe
-from ..text.ngrams import HALF, ngrams_above_floor, ngrams_of
+from ..text.floor import above_floor
+from ..text.index import build_index, probe
+from ..text.ngrams import HALF, PIECE, ngrams_of, pieces_of, text_ngrams
 from ..text.vocabulary import Vocabulary, WordBatch
 
 Array = np.ndarray
 # A sparse matrix of texts by ngrams: values, ngram numbers, and where each text starts.
 Vectors = tuple[Array, Array, Array]
 
-SAVED_ARRAYS = ("terms", "idf", "weights", "first_word")
 MAX_WEIGHTS = 50_000_000
-# Every class starts on the wrong side of its margin, as nearly all texts belong there.
-BIAS = -1.0
+# liblinear holds its reports in memory. Past this many, the commonest classes give up some.
+MAX_REPORTS = 20_000
+_COST = 0.5
+# A text has more pairs and pieces than words, and they would drown its words.
+_PAIR_WEIGHT, _PIECE_WEIGHT = 0.5, 0.4
+# Format 1 has this bias for every class.
+_FIRST_BIAS = np.array(-1, np.float32)
 
 
 class NgramSVM:
-    """Scores each class against the rest. Its loss is the squared hinge, with a bounded slope."""
+    """Scores each class against the rest. `terms` are the keys of its n-grams."""
 
-    def __init__(self, ngrams: Array, idf: Array, weights: Array, first_word: Array) -> None:
-        self.keys, self.idf, self.weights, self.first_word = ngrams, idf, weights, first_word
-        self._table = build_index(ngrams)
-        self._waiting: list[tuple[Vectors, Array]] = []
+    def __init__(
+        self, terms: Array, idf: Array, weights: Array, first_word: Array, bias: Array = _FIRST_BIAS
+    ) -> None:
+        self.keys, self.idf, self.weights, self.bias = terms, idf, weights, bias
+        self.first_word, self._table = first_word, build_index(terms)
+        self.has_pieces = bool((terms >= PIECE).any())
 
     @classmethod
-    def untrained(
+    def fit(
         cls,
         texts: Sequence[str],
         groups: Sequence[str | None],
         vocabulary: Vocabulary,
-        classes: int,
+        gold: Array,
+        pieces: bool,
     ) -> "NgramSVM":
-        ngrams, counts = ngrams_above_floor(texts, groups, vocabulary)
-        kept = np.argsort(-counts, kind="stable")[: MAX_WEIGHTS // classes]
-        owners = len(set(groups) - {None}) + sum(group is None for group in groups)
-        idf = (np.log((1 + owners) / (1 + counts[kept])) + 1).astype(np.float32)
-        weights = np.zeros((len(kept), classes), np.float32)
-        return cls(ngrams[kept], idf, weights, np.array([vocabulary.first_word]))
+        """`gold[i, t]` is text i's class for task t, or -1. Each class has at least one text.
+
+        `pieces` let a word that is under the privacy floor count for something.
+        """
+        from sklearn.svm import LinearSVC  # Slow to import, and prediction does without.
+
+        chosen, sizes = _balanced_sample(gold), gold.max(axis=0) + 1
+        texts, groups = [texts[i] for i in chosen], [groups[i] for i in chosen]
+        keys, counts = above_floor(
+            groups,
+            lambda i: np.append(text_ngrams(texts[i], vocabulary), pieces_of(texts[i] * pieces)),
+        )
+        kept = np.argsort(-counts, kind="stable")[: MAX_WEIGHTS // sizes.sum()]
+        owners = len(set(groups) - {None}) + groups.count(None)
+        keys, idf = keys[kept], np.log((1 + owners) / (1 + counts[kept])) + 1
+        idf *= np.select([keys >= PIECE, keys >= HALF], [_PIECE_WEIGHT, _PAIR_WEIGHT], 1)
+        weights, bias = np.zeros((len(keys), sizes.sum()), np.float32), np.zeros(sizes.sum(), "f")
+        svm = cls(keys, idf.astype(np.float32), weights, np.array([vocabulary.first_word]), bias)
+        parts = (svm.vectorize(vocabulary.encode(part)) for part in minibatch(texts, 500))
+        matrix = vstack(list(map(svm._matrix, parts)), "csr", np.float64)
+        for classes, end, size in zip(gold[chosen].T, sizes.cumsum(), sizes, strict=True):
+            model = LinearSVC(C=_COST, class_weight="balanced", dual=True, tol=0.05, random_state=0)
+            if len(keys):
+                with warnings.catch_warnings():
+                    # It takes many small classes for a sign of a regression problem.
+                    warnings.simplefilter("ignore", UserWarning)
+                    model.fit(matrix[classes >= 0], classes[classes >= 0])
+                # With two classes it scores only the second.
+                signs = [-1, 1] if size == 2 else 1
+                weights[:, end - size : end] = model.coef_.T * signs
+                bias[end - size : end] = model.intercept_ * signs
+        return svm
 
     def arrays(self) -> dict[str, Array]:
-        """The arguments that make it again. The saved name of its n-grams is "terms"."""
-        values = self.keys, self.idf, self.weights, self.first_word
-        return dict(zip(SAVED_ARRAYS, values, strict=True))
+        """The arguments that make it again."""
+        values = self.keys, self.idf, self.weights, self.first_word, self.bias
+        return dict(zip(("terms", "idf", "weights", "first_word", "bias"), values, strict=True))
 
     def vectorize(self, batch: WordBatch) -> Vectors:
         """Rows of `(1 + ln tf) * idf`, scaled to length 1."""
-        first_word = self.first_word.item()
-        return _vectorize(batch.rows, batch.bounds, first_word, self.keys, self._table, self.idf)
+        pieces, ends = np.empty(0, np.uint64), np.zeros(len(batch.bounds), np.int64)
+        if self.has_pieces:
+            own = list(map(pieces_of, batch.texts))
+            pieces, ends[1:] = np.concatenate(own), np.cumsum(list(map(len, own)))
+        words = batch.rows, batch.bounds, self.first_word.item()
+        return _vectorize(*words, pieces, ends, self.keys, self._table, self.idf)
 
     def scores(self, vectors: Vectors) -> Array:
-        return csr_array(vectors, (len(vectors[2]) - 1, len(self.keys))) @ self.weights + BIAS
+        return self._matrix(vectors) @ self.weights + self.bias
 
     def word_credit(self, batch: WordBatch, vectors: Vectors, classes: Array) -> Array:
         """What each word adds to the score of its text's class, alone and in its two pairs."""
@@ -65,44 +104,41 @@ class NgramSVM:
             batch.rows, batch.bounds, parts, columns, bounds, self.keys, self._table
         )
 
-    def add_batch(self, batch: WordBatch, signs: Array) -> None:
-        """Note a gradient. `signs` is 0 for no label, -1 for a wrong class, and else a weight."""
-        vectors = self.vectorize(batch)
-        shortfall = np.clip(1 - np.sign(signs) * self.scores(vectors), 0, 2)
-        self._waiting.append((vectors, (2 * shortfall * signs).astype(np.float32)))
+    def _matrix(self, vectors: Vectors) -> csr_array:
+        return csr_array(vectors, (len(vectors[2]) - 1, len(self.keys)))
 
-    def step(self, pace: float) -> None:
-        """Descend the noted gradients, at `pace` times the greatest safe rate."""
-        waiting, self._waiting = self._waiting, []
-        if not waiting:
-            return
-        total = sum(np.bincount(c, v, len(self.keys)) for (v, c, _), _ in waiting)
-        # Similar texts push the same weights, so the rate falls as a batch's texts grow alike.
-        likeness = float(np.square(total).sum()) / sum(len(descent) for _, descent in waiting)
-        rate = np.float32(pace * 0.4 / max(likeness, 2.0))
-        for vectors, descent in waiting:
-            _descend(*vectors, descent * rate, self.weights)
 
-    def inherit(self, other: "NgramSVM", rows: Array, classes: Array) -> None:
-        """Copy what both have. `rows` maps its words to ours, `classes` ours to its, or -1."""
-        first, second = np.divmod(other.keys.astype(np.int64), HALF)
-        renumbered = (rows[first].astype(np.int64) * HALF + rows[second]).astype(np.uint64)
-        places = positions_of(renumbered, self.keys, self._table)
-        shared = other.weights[np.ix_(places >= 0, classes[classes >= 0])]
-        self.weights[np.ix_(places[places >= 0], classes >= 0)] = shared
+def _balanced_sample(gold: Array) -> Array:
+    """Up to `MAX_REPORTS` texts: each class's first, in a fixed random order, then its second..."""
+    order, turns = np.random.default_rng(0).permutation(len(gold)), np.full(len(gold), len(gold))
+    for classes in gold.T:
+        ranked = order[np.argsort(classes[order], kind="stable")]
+        ranked = ranked[classes[ranked] >= 0]
+        turn = np.arange(len(ranked)) - np.searchsorted(classes[ranked], classes[ranked])
+        turns[ranked] = np.minimum(turns[ranked], turn)
+    return np.sort(np.argsort(turns, kind="stable")[: max(MAX_REPORTS, (turns == 0).sum())])
 
 
 @kernel
 def _vectorize(
-    rows: Array, bounds: Array, first_word: int, ngrams: Array, table: Array, idf: Array
+    rows: Array,
+    bounds: Array,
+    first_word: int,
+    pieces: Array,
+    piece_bounds: Array,
+    ngrams: Array,
+    table: Array,
+    idf: Array,
 ) -> Vectors:
-    values, columns = np.empty(2 * len(rows), np.float32), np.empty(2 * len(rows), np.int32)
+    room = 2 * len(rows) + len(pieces)
+    values, columns = np.empty(room, np.float32), np.empty(room, np.int32)
     starts = np.zeros(len(bounds), np.int32)
     counts = np.zeros(len(ngrams), np.int32)
     end = 0
     for text in range(len(bounds) - 1):
         start = end
-        for ngram in ngrams_of(rows[bounds[text] : bounds[text + 1]], first_word):
+        words = ngrams_of(rows[bounds[text] : bounds[text + 1]], first_word)
+        for ngram in np.append(words, pieces[piece_bounds[text] : piece_bounds[text + 1]]):
             column = table[probe(ngram, ngrams, table)]
             if column >= 0:
                 columns[end] = column
@@ -115,14 +151,7 @@ def _vectorize(
             square += values[i] ** 2
         values[start:end] /= np.sqrt(square)
         starts[text + 1] = end
-    return values[:end], columns[:end], starts
-
-
-@kernel
-def _descend(values: Array, columns: Array, bounds: Array, descent: Array, weights: Array) -> None:
-    for text in range(len(bounds) - 1):
-        for i in range(bounds[text], bounds[text + 1]):
-            add_scaled(weights, columns[i], values[i], descent, text)
+    return values[:end].copy(), columns[:end].copy(), starts
 
 
 @kernel

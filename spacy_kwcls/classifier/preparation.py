@@ -1,21 +1,33 @@
 """What is drawn from the whole training set before the first step: classes, keywords and words."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
+
+import numpy as np
 
 from ..corpus.labels import count_classes, doubtful_labels
 from ..corpus.reports import Report
 from ..corpus.store import Texts, tasks_of
 from ..errors import InputError
+from ..icdo.codes import HISTOLOGY, SITE, TOPOGRAPHY_LEVELS, icdo_code
+from ..io.outputs import Files
 from ..keywords.npmi import npmi_keywords
 from ..keywords.sources import SOURCES, check_source, choose_keywords, read_keyword_file
 from ..terms.terminology import Terminology
 from ..text.floor import MIN_PATIENTS, MIN_ROWS, words_above_floor
-from .task import Task, gold_classes
+from ..tumors.coder import Coder
+from .task import UNREAD, Task, gold_classes
+from .trust import named_codes
 
 logger = logging.getLogger(__name__)
+
+_READER_SAMPLE, _READER_FITS = 300, 0.4
+# A resumed run that splits its dev set anew has 85% of the reports.
+_ENOUGH_TO_GO_ON = 0.7
 
 NO_WORDS = "No word is above the privacy floor, so there is nothing to learn from."
 
@@ -26,15 +38,12 @@ def prepare(
     terms: Path | None,
     npmi_top: int,
     *,
-    all_codes: bool,
     mend_spelling: bool,
 ) -> tuple[list[Task], list[str]]:
     """The tasks, with their keywords, and the words that get an embedding."""
     tasks = [count_task(name, reports) for name in tasks_of(reports, (), "The training data")]
     terminology = Terminology(Path(terms)) if terms else None
     check_source(keywords, terminology)
-    if all_codes and terminology:
-        tasks = [_with_all_codes(task, terminology) for task in tasks]
     classes = {task.name: task.labels for task in tasks}
     own = {} if keywords in SOURCES else read_keyword_file(Path(keywords), classes)
     texts, groups = Texts(reports), [report.group for report in reports]
@@ -70,10 +79,53 @@ def count_task(name: str, reports: Sequence[Report]) -> Task:
     return Task(name, list(classes), list(classes.values()), [[] for _ in classes])
 
 
-def _with_all_codes(task: Task, terminology: Terminology) -> Task:
-    codes = [code for code in terminology.codes(task.level) if task.index(code) < 0]
-    logger.warning("%s: %d codes with no training report were added.", task.name, len(codes))
-    return Task(task.name, task.labels + codes, task.counts + [0] * len(codes), [])
+def fit_reader(
+    tasks: Sequence[Task], reports: Sequence[Report], files: Callable[[], Files], reading: str
+) -> Coder | None:
+    """Set each task's `reading`: as asked, if the reader often finds its labels in its reports."""
+    coded_tasks = [task for task in tasks if task.level and reading != UNREAD]
+    coder = Coder(files()) if coded_tasks else None
+    order = np.random.default_rng(0).permutation(len(reports)).tolist()
+    for task in tasks:
+        task.reading = UNREAD
+        if coder and task in coded_tasks:
+            labelled = (
+                reports[i] for i in order if icdo_code(reports[i].labels.get(task.name, ""))
+            )
+            sample = list(islice(labelled, _READER_SAMPLE))
+            level = SITE if task.level in TOPOGRAPHY_LEVELS else HISTOLOGY
+            # Up to the site, or to the family of the histology.
+            found = fmean(
+                task.standard(report.labels[task.name])[:3]
+                in {c[:3] for c in named_codes(own, level)}
+                for report, own in zip(sample, coder.code(Texts(sample), rivals=True), strict=True)
+            )
+            if found >= _READER_FITS:
+                task.reading = reading
+            else:
+                logger.warning(
+                    "%s: the tumour reader finds the label in only %.0f%% of the reports, so it is "
+                    "left out. They may not be in English, or their labels not ICD-O's.",
+                    *(task.name, 100 * found),
+                )
+    return coder if any(task.is_read for task in tasks) else None
+
+
+def check_going_on(earlier: Sequence[Task], tasks: Sequence[Task], source: Path) -> None:
+    """Refuse to go on from a saved model with data that would make it forget."""
+    for old in earlier:
+        new = next((task for task in tasks if task.name == old.name), Task(old.name, [], [], []))
+        places = list(map(new.index, old.labels[: old.trained]))
+        kept = sum(
+            min(new.counts[i], n) for i, n in zip(places, old.counts, strict=False) if i >= 0
+        )
+        if -1 in places or kept < _ENOUGH_TO_GO_ON * sum(old.counts):
+            raise InputError(
+                f"{source} learnt {old.trained:,} classes of {old.name!r} from {sum(old.counts):,} "
+                f"reports. This data has {len(places) - places.count(-1):,} of those classes and "
+                f"{sum(new.counts):,} reports, so it would forget. Train on all the data, "
+                "old and new."
+            )
 
 
 def saveable_words(texts: Texts, groups: list[str | None]) -> list[str]:

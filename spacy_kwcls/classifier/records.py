@@ -28,6 +28,8 @@ class RowAcceptance:
     tasks: list[str] = field(default_factory=list)
     threshold: float | None = None
     summary: str = ""
+    screen: float | None = None
+    """Above this probability of the class of unreportable rows, a doubtful report is one."""
 
     def accepts(self, decisions: Decisions) -> bool:
         own = [decisions[task] for task in self.tasks]

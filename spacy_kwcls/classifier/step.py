@@ -41,7 +41,7 @@ class KeywordStep:
         self.rng = np.random.default_rng(0)
         self._texts: list[str] = []
         self._gold: list[Array] = []
-        self._dropout = self._top_rate = 0.0
+        self._dropout = 0.0
 
     def add_reports(
         self, ensemble: Ensemble, texts: Sequence[str], gold: Array, dropout: float
@@ -51,23 +51,16 @@ class KeywordStep:
         if self.mu is not None:
             for t, task in enumerate(ensemble.tasks):
                 weights[:, t] = class_weights(task.counts, self.mu)[gold[:, t]]
-        if ensemble.ngrams:
-            signs = [_signs(task, gold[:, t]) for t, task in enumerate(ensemble.tasks)]
-            ensemble.ngrams.add_batch(batch, np.concatenate(signs, axis=1))
         self._texts += texts
         self._gold += list(gold)
         self._dropout = dropout
         return self._backpropagate(ensemble, batch, gold, weights) / len(texts)
 
-    def finish(self, ensemble: Ensemble, learn_rate: float) -> None:
+    def finish(self, ensemble: Ensemble) -> None:
         reports, classes, self._texts, self._gold = self._texts, np.array(self._gold), [], []
         if not reports:
             return
         ensemble.shim.scale_gradient(1 / len(reports))
-        if ensemble.ngrams and learn_rate:
-            # The n-grams have a rate of their own, but follow the optimiser's schedule.
-            self._top_rate = max(self._top_rate, learn_rate)
-            ensemble.ngrams.step(learn_rate / self._top_rate)
         texts, gold = self.keyword_documents(ensemble.tasks)
         swapped, swapped_gold = self._swapped_reports(ensemble, reports, classes)
         texts, gold = texts + swapped, np.concatenate([gold, swapped_gold])
@@ -123,10 +116,3 @@ class KeywordStep:
 def _for_one_task(classes: Array, t: int, tasks: list[Task]) -> Array:
     """Gold classes by text and task, where the texts have a class in task number `t` alone."""
     return np.where(np.arange(len(tasks)) == t, classes[:, None], -1)
-
-
-def _signs(task: Task, gold: Array) -> Array:
-    """The n-grams' targets: a report of a rare class weighs as if the classes were balanced."""
-    counts = task.sizes[: task.trained]
-    weights = np.maximum(counts.mean() / counts, 1)
-    return np.where(gold[:, None] == np.arange(task.trained), weights, -1) * (gold[:, None] >= 0)

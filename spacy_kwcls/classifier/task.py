@@ -9,13 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus.labels import label_key
+from ..corpus.labels import NOT_REPORTABLE, label_key
 from ..corpus.reports import Report, for_tasks
 from ..icdo.codes import family_of, main_level
 from ..keywords.sources import Keyword
 from .confidence import Acceptance
 
 logger = logging.getLogger(__name__)
+
+# The reader has no say; it keeps codes from being accepted; it is also joined to the other
+# channels; it may also give a code that training lacks.
+UNREAD, GUARDED, JOINED, OPEN = "unread", "guarded", "joined", "open"
 
 
 @dataclass
@@ -32,6 +36,8 @@ class Task:
     weights: dict[str, float] = field(default_factory=dict)
     """The joining weight of each feature, by name. It is empty until they are fitted on dev."""
     acceptance: Acceptance = field(default_factory=Acceptance)
+    reading: str = GUARDED
+    """What the tumour reader does for it, if it is an ICD-O task."""
 
     @cached_property
     def trained(self) -> int:
@@ -48,6 +54,14 @@ class Task:
         """The kind of ICD-O code that most of its classes are, if any."""
         return main_level(self.labels)
 
+    @property
+    def is_read(self) -> bool:
+        return self.level is not None and self.reading != UNREAD
+
+    @property
+    def is_joined(self) -> bool:
+        return self.reading in (JOINED, OPEN)
+
     @cached_property
     def families(self) -> np.ndarray:
         """A number for each class, shared by the codes of a family."""
@@ -59,7 +73,7 @@ class Task:
 
     def check_labels(self, labels: Sequence[str]) -> None:
         """Warn if most labels are not classes of the model, as when 8500/3 meets 8500."""
-        unknown = [label for label in labels if self.index(label) < 0]
+        unknown = [label for label in labels if self.index(label) < 0 and self.standard(label)]
         if 2 * len(unknown) > len(labels):
             logger.warning(
                 "%s: most labels are not classes of the model, which writes them like %r.",
@@ -77,7 +91,9 @@ class Task:
         }
 
     def standard(self, label: str) -> str:
-        """One spelling for each class, known to the model or not."""
+        """One spelling for each class, known to the model or not. No code is an empty one."""
+        if label_key(label) == NOT_REPORTABLE:
+            return ""
         index = self.index(label)
         return self.labels[index] if index >= 0 else label_key(label)
 
@@ -105,6 +121,7 @@ class Task:
             "titles": self.titles,
             "weights": self.weights,
             "acceptance": asdict(self.acceptance),
+            "reading": self.reading,
         }
 
     @classmethod
@@ -118,6 +135,7 @@ class Task:
             saved["titles"],
             saved["weights"],
             Acceptance(**saved["acceptance"]),
+            saved.get("reading", GUARDED),
         )
 
 

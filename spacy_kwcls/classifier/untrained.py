@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..icdo.codes import icdo_code, parent_code
-from ..tumors.assembly import TASKS, Choice, Coded, Tumor
+from ..tumors.assembly import TASKS, Choice, Coded, Tumor, candidates_of
 from ..tumors.coder import Coder
 from .confidence import Signals, log_odds
 from .decisions import Decisions, Details, decision, evidence_span
@@ -74,16 +74,6 @@ def decide_coded(
     for own, decisions in zip(coded, by_text, strict=True):
         decisions.record = make_record(own, decisions, row)
     return by_text
-
-
-def candidates_of(tumor: Tumor, task: str) -> dict[str, float]:
-    """The probability of each code that was weighed for a tumour, the likeliest first."""
-    label, probability, _ = tumor.choices[task]
-    # Subsites are weighed for the chosen site alone.
-    scale = tumor.choices["site"].probability if task == "subsite" else 1
-    others = {k: min(scale * p, probability) for k, p in tumor.rivals.get(task, {}).items()}
-    ranked = sorted(others.items(), key=lambda item: -item[1])
-    return {label: probability} | {k: p for k, p in ranked if k != label} if label else {}
 
 
 def _top(tumor: Tumor, task: str) -> list[dict[str, Any]]:

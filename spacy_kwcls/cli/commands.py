@@ -37,7 +37,7 @@ from ..training.conversion import PARTS, convert_table
 from ..training.recalibration import recalibrate
 from ..training.run import train_model
 from .overrides import config_overrides
-from .summary import score_summary
+from .summary import row_summary, score_summary
 
 
 def terms(args: Namespace) -> None:
@@ -59,7 +59,7 @@ def terms(args: Namespace) -> None:
 
 
 def train(args: Namespace) -> None:
-    inputs = args.table, args.dev, args.terms, args.captions, args.config, args.keywords
+    inputs = args.table, args.dev, args.terms, args.captions, args.config, args.keywords, args.rules
     check_output(args.output, map(Path, filter(None, inputs)), is_model)
     config = args.config or presets()[args.preset]
     overrides = config_overrides(args, config)
@@ -70,8 +70,11 @@ def train(args: Namespace) -> None:
         lines = [line for line in str(error).strip().splitlines() if not line.startswith("{")]
         raise InputError(f"The config is not valid. {': '.join(lines).expandtabs(1)}") from None
     print(f"Wrote {args.output}")
-    for line in threshold_summary(load_predictor(args.output).tasks):
+    predictor = load_predictor(args.output)
+    for line in threshold_summary(predictor.tasks):
         print(line)
+    if (reader := predictor.tumor_reader) and (rows := reader.row_acceptance) and rows.summary:
+        print(f"{rows.summary}.")
 
 
 def predict(args: Namespace) -> None:
@@ -135,11 +138,15 @@ def evaluate(args: Namespace) -> None:
     check_baseline(predictors[0], predictors[-1])
     models, results = [], []
     for folder, predictor in zip(folders, predictors, strict=True):
-        outcomes = collect_outcomes(predictor, _labelled(args, predictor))
+        outcomes, rows = collect_outcomes(predictor, _labelled(args, predictor))
         models.append(Model(str(folder), predictor, outcomes))
         scored = (task for task in predictor.tasks if task.name in outcomes)
         results.append({task.name: task_scores(task, outcomes[task.name]) for task in scored})
-        print(f"{folder} on {args.table}\n{score_summary(results[-1])}")
+        print(
+            f"{folder} on {args.table}\n{score_summary(results[-1])}", *row_summary(rows), sep="\n"
+        )
+        for scores in results[-1].values():
+            scores["rows"] = dict(rows)
     if args.output:
         with replacing(args.output) as draft:
             draft.write_text(json.dumps(results[0], indent=2) + "\n")

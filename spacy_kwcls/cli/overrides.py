@@ -22,6 +22,7 @@ _SETTINGS = {
     "keywords": ("initialize.components.{}.keywords", "kw_textcat"),
     "class_weights": ("components.{}.class_weights", "kw_textcat"),
     "all_codes": ("initialize.components.{}.all_codes", "kw_textcat"),
+    "rules": ("initialize.components.{}.rules", "kw_textcat"),
     "target_accuracy": ("components.{}.target_accuracy", "kw_textcat"),
     "captions": ("paths.captions", "kw_clause_svm"),
     "caption_query": ("initialize.components.{}.caption_query", "kw_clause_svm"),

@@ -1,5 +1,6 @@
 """Scores and thresholds as text for the terminal."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from ..evaluation.evaluate import RARE
@@ -23,6 +24,19 @@ def score_summary(results: dict[str, Any]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
     return "\n".join(lines + notes)
+
+
+def row_summary(rows: Mapping[str, int]) -> list[str]:
+    """`rows` are as `collect_outcomes` counts them."""
+    lines = {
+        "whole accepted": "Of {whole accepted:,} rows accepted whole, {whole right:,} are right.",
+        "skipped": "Skipped {skipped:,} rows with no label. If a row needs none, write `no` in a "
+        "column named `reportable`.",
+        "marked": "Of {marked:,} rows marked not reportable, {marked accepted:,} have an accepted "
+        "code, and the screen drops {marked dropped:,}.",
+        "coded dropped": "The screen drops {coded dropped:,} of the {coded:,} rows that have codes.",
+    }
+    return [line.format_map(rows) for key, line in lines.items() if rows[key]]
 
 
 def _percent(share: float | None, sign: str = "") -> str:

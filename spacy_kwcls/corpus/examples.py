@@ -9,10 +9,10 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import resolve_dot_names
 
-from ..text.docs import stand_in
+from ..text.docs import stand_in, text_of
 from .docbins import annotate, doc_report, gold_labels
 from .reports import Report, for_tasks
-from .store import store_reports
+from .store import fingerprint, store_reports
 
 # The report behind each reference `Doc`. spaCy copies an example at every step, but not that.
 _reports: WeakKeyDictionary[Doc, Report] = WeakKeyDictionary()
@@ -62,6 +62,13 @@ def labels_of(example: Example, tasks: Sequence[str]) -> dict[str, str]:
     """The labels by task: the report's own, or those in the `cats` of a user's example."""
     report = _reports.get(example.y)
     return for_tasks(report.labels if report else gold_labels(example.y), tasks)
+
+
+def fingerprint_of(example: Example) -> bytes:
+    report = _reports.get(example.y)
+    if report:
+        return report.fingerprint
+    return fingerprint(text_of(example.y).encode("utf-8", "replace").lower().split())
 
 
 def reports_of(examples: Iterable[Example]) -> list[Report]:

@@ -9,6 +9,8 @@ from ..icdo.codes import MORPHOLOGY, SUBSITE, icdo_code, icdo_level, mostly_code
 
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
+# The class of a row that has no codes, and is marked as not reportable.
+NOT_REPORTABLE = "not reportable"
 _MISSING = {"", "na", "n/a", "nan", "null"}
 
 
@@ -58,7 +60,7 @@ def doubtful_labels(classes: Collection[str]) -> list[str]:
                 f"{_listed(bare)} also occur with {detail}, as in {full[bare[0]]}, and are kept as "
                 "classes of their own. Write every label in one form if they are not"
             )
-    if others := [label for label in levels if not levels[label]]:
+    if others := [label for label in levels if not levels[label] and label != NOT_REPORTABLE]:
         doubts.append(
             f"{_listed(others)} are not ICD-O codes as the other labels are, and are kept as "
             "classes of their own. A spreadsheet may have made dates or numbers of them"

@@ -1,18 +1,23 @@
 """Reports from wherever users keep them: a table, `.spacy` files, or a folder of text files."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..errors import InputError
+from ..icdo.codes import icdo_code
 from ..io.files import naming_failures, open_text
-from ..io.header import as_text
+from ..io.header import as_text, column_key
 from ..io.tables import read_table
 from .docbins import read_docs
-from .labels import is_missing
+from .labels import NOT_REPORTABLE, is_missing, label_key
 from .reports import MAX_CHARACTERS, Columns, Report, filled, join_text
 
 logger = logging.getLogger(__name__)
+
+# The column that says of a row with no codes that it needs none.
+MARK = "reportable"
+_DENIALS = {"no", "n", "false", "0", NOT_REPORTABLE}
 
 
 def read_reports(path: Path, columns: Columns) -> Iterator[Report]:
@@ -59,15 +64,21 @@ def _read_text_files(folder: Path, files: list[Path]) -> Iterator[Report]:
 def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
     named = [name for name in (columns.id, columns.group) if name]
     required = [*columns.text, *(() if columns.labels_optional else columns.labels), *named]
-    rows = read_table(path, required, ["id", *columns.labels])
+    rows = read_table(path, required, ["id", *columns.labels, *[MARK] * bool(columns.labels)])
     for position, (number, cells) in enumerate(rows, 1):
         yield Report(
             row=number,
             id=cells.get(columns.id or "id", str(position)).strip(),
             content=join_text(cells[name] for name in columns.text),
-            labels={
-                task: cells[task] for task in columns.labels if not is_missing(cells.get(task, ""))
-            },
+            labels=_labels(cells, columns.labels),
             group=(filled(cells[columns.group]).strip() or None) if columns.group else None,
             text_columns=columns.text,
         )
+
+
+def _labels(cells: Mapping[str, str], tasks: Sequence[str]) -> dict[str, str]:
+    labels = {task: cells[task] for task in tasks if not is_missing(cells.get(task, ""))}
+    marked = label_key(cells.get(MARK, "")) in _DENIALS and MARK not in map(column_key, tasks)
+    if marked and not any(map(icdo_code, labels.values())):
+        return {task: labels.get(task, NOT_REPORTABLE) for task in tasks if task in cells}
+    return labels

@@ -48,7 +48,7 @@ def store_reports(
             skipped["no label" if words else "no text"] += 1
             continue
         report.content, report.word_count = spool.append(data), len(words)
-        report.fingerprint = hashlib.blake2b(b" ".join(words), digest_size=12).digest()
+        report.fingerprint = fingerprint(words)
         report.labels = shared_labels.setdefault(tuple(report.labels.items()), report.labels)
         report.group = report.group and _patient(report.group)
         stored.append(report)
@@ -56,6 +56,10 @@ def store_reports(
         reasons = ", ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
         logger.warning("%s: skipped %s of the rows: %s.", source, f"{skipped.total():,}", reasons)
     return stored
+
+
+def fingerprint(words: Sequence[bytes]) -> bytes:
+    return hashlib.blake2b(b" ".join(words), digest_size=12).digest()
 
 
 def tasks_of(reports: Sequence[Report], expected: Sequence[str], source: Path | str) -> list[str]:

@@ -1,14 +1,17 @@
 """Scoring a classifier on labelled reports."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..classifier.decisions import decision
 from ..classifier.task import Task
+from ..corpus.labels import NOT_REPORTABLE, label_key
 from ..corpus.reports import Report
 from ..corpus.scores import f1_scores
 from ..errors import InputError
 from ..prediction.predictor import Predictor
+from ..tumors.screen import NO
 
 # A class with fewer training reports than this is rare.
 RARE = 20
@@ -22,22 +25,47 @@ class Outcome(NamedTuple):
     row: int
 
 
-def collect_outcomes(predictor: Predictor, reports: Iterable[Report]) -> dict[str, list[Outcome]]:
-    """By task, over the reports that have its label. An unclassified report is a miss."""
+def collect_outcomes(
+    predictor: Predictor, reports: Iterable[Report]
+) -> tuple[dict[str, list[Outcome]], Counter[str]]:
+    """By task, over the reports that have its label. An unclassified report is a miss.
+
+    Then counts of the rows: `skipped`, `coded` and `marked` as not reportable; how many of the last
+    two are `dropped` by the screen; how many have any code `accepted`; and how many are
+    `whole accepted`, and of those `whole right`.
+    """
     outcomes: dict[str, list[Outcome]] = {task.name: [] for task in predictor.tasks}
-    labelled = (report for report in reports if report.labels)
-    for report, decisions, _ in predictor.predict(labelled):
+    rows = Counter[str]()
+
+    def labelled() -> Iterator[Report]:
+        for report in reports:
+            rows["skipped"] += not report.labels
+            yield from [report] * bool(report.labels)
+
+    for report, decisions, _ in predictor.predict(labelled()):
+        kind = "marked" if NOT_REPORTABLE in map(label_key, report.labels.values()) else "coded"
+        rows[kind] += 1
+        if decisions.record:
+            rows[f"{kind} dropped"] += decisions.record["reportable"] == NO
+            if decisions.record["accepted"]:
+                rows["whole accepted"] += 1
+                rows["whole right"] += all(
+                    task.standard(report.labels[task.name]) == decisions[task.name]["label"]
+                    for task in predictor.tasks
+                    if task.name in report.labels
+                )
+        rows[f"{kind} accepted"] += any(made["accepted"] for made in decisions.values())
         for task in predictor.tasks:
-            if task.name in report.labels:
+            if gold := task.standard(report.labels.get(task.name, "")):
                 made = decisions.get(task.name) or decision("", 0.0)
-                gold, guess = task.standard(report.labels[task.name]), made["label"] or None
+                guess = made["label"] or None
                 outcome = Outcome(gold, guess, made["confidence"], made["accepted"], report.row)
                 outcomes[task.name].append(outcome)
     for task in predictor.tasks:
         task.check_labels([one.gold for one in outcomes[task.name]])
-    if not any(outcomes.values()):
+    if not (any(outcomes.values()) or rows["marked"]):
         raise InputError(f"No row has a label for {' or '.join(map(repr, outcomes))}.")
-    return {name: own for name, own in outcomes.items() if own}
+    return {name: own for name, own in outcomes.items() if own}, rows
 
 
 def task_scores(task: Task, outcomes: Sequence[Outcome]) -> dict[str, Any]:

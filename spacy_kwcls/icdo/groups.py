@@ -30,6 +30,8 @@ class Groups:
         self.obsolete, self.right_only = members("obsolete"), members("right_only")
         recoded = ([numbers.start for numbers in code_ranges(row)] for row in lists["recoded"])
         self.recoded = {(site // 10, stated): coded for site, stated, coded in recoded}
+        pairs = ([numbers.start for numbers in code_ranges(row)] for row in lists["invasive"])
+        self.invasive = {pair[0]: pair[1] for pair in pairs}
         self.sided = self.paired | members("sided")
         self.nervous, self.vague = members("nervous"), members("vague")
         self.epithelial, self.melanoma = members("epithelial"), members("melanoma")

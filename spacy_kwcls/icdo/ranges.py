@@ -31,6 +31,8 @@ def code_ranges(listed: str) -> tuple[range, ...]:
         if not (first and last):
             raise ValueError(f"{item[:20]!r} is no ICD-O code or range of codes")
         ranges.append(range(code_number(first), code_number(last) + (10 if len(last) == 3 else 1)))
+        if not ranges[-1]:
+            raise ValueError(f"the range {item[:20]!r} ends before it starts")
     return tuple(ranges)
 
 

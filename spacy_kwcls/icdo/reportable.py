@@ -21,6 +21,8 @@ class Rules:
             if verdict not in ("yes", "no") or behaviors.strip("0123 ,;/"):
                 raise ValueError("`reportable` must be yes or no, and `behaviors` from 0 to 3")
             if row["wording"].strip():
+                if (row["sites"] + row["histologies"] + behaviors).strip():
+                    raise ValueError("`wording` needs a row of its own, with no codes")
                 phrases = row["wording"].lower().replace(",", ";").split(";")
                 (self._counting if verdict == "yes" else self.hedges).extend(
                     " ".join(p.split()) for p in phrases if p.strip()

@@ -9,6 +9,7 @@ from spacy.training import Example
 from ..classifier.decisions import Decisions, Details
 from ..classifier.records import RowAcceptance
 from ..classifier.task import Task
+from ..corpus.reports import Report
 from ..errors import InputError
 from ..io.saved import SavedAsFiles
 from .scoring import score_tasks
@@ -57,6 +58,10 @@ class Classifier(SavedAsFiles):
     def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
         """The decisions that it would put on each text's `Doc`."""
         raise NotImplementedError
+
+    def unseen(self, reports: Sequence[Report]) -> list[Report]:
+        """Those that it has not trained on."""
+        return list(reports)
 
     def details_for_docs(self) -> Details:
         return Details(evidence=self.evidence, columns=False)

@@ -24,6 +24,7 @@ def score_tasks(
     results, losses, per_class = [], [], {}
     for task in tasks:
         known = [(doc, task.standard(gold[task.name])) for doc, gold in pairs if task.name in gold]
+        known = [(doc, label) for doc, label in known if label]
         if not known:
             continue
         guesses = [doc._.kwcls[task.name]["label"] or None for doc, _ in known]

@@ -1,6 +1,8 @@
 """`kw_textcat`: a text classifier that also trains on each class's keywords."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +18,16 @@ from thinc.api import Model, Optimizer
 
 from ..classifier.calibration import calibrate_ensemble
 from ..classifier.confidence import Acceptance, check_target
-from ..classifier.deciding import Decided, decide
+from ..classifier.deciding import Decided, decide, named_columns
 from ..classifier.decisions import Decisions, Details
 from ..classifier.ensemble import Ensemble
-from ..classifier.preparation import prepare
+from ..classifier.preparation import check_going_on, fit_reader, prepare
+from ..classifier.records import RowAcceptance
 from ..classifier.step import KeywordStep
-from ..classifier.task import Task
+from ..classifier.task import GUARDED, JOINED, OPEN, UNREAD, Task
 from ..compiled import working_ahead
-from ..corpus.examples import labels_of, reports_of, training_reports, training_seed
-from ..corpus.reports import cat_name
+from ..corpus.examples import fingerprint_of, labels_of, reports_of, training_reports, training_seed
+from ..corpus.reports import Report, cat_name
 from ..corpus.store import Texts
 from ..errors import InputError
 from ..io.outputs import Files
@@ -32,6 +35,8 @@ from ..networks.shim import NetworkShim
 from ..presets import presets
 from ..text.docs import is_stand_in, text_of
 from ..text.vocabulary import Vocabulary, WordBatch
+from ..tumors.assembly import Coded
+from ..tumors.knowledge import builtin_files
 from .component import Classifier
 
 
@@ -55,19 +60,25 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         self.target_accuracy = target
         self.text_columns = ["text"]
         self.needs_calibration = False
+        self._readings: dict[bytes, Coded] = {}
         self._use(Ensemble(self.shim))
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The keys of `Doc.cats`."""
+        """The keys of `Doc.cats`, beside those of any untrained codes that its text names."""
         return tuple(self._cats)
+
+    @property
+    def learns_from_dev(self) -> bool:
+        """Whether `refit_ngrams` is worth it: the n-grams matter where there is no reader."""
+        return bool(self.ensemble.ngrams) and not any(task.is_joined for task in self.tasks)
 
     def pipe(
         self, stream: Iterable[Doc], *, batch_size: int = 128, details: Details | None = None
     ) -> Iterator[Doc]:
         """Classifies a batch on another core while spaCy tokenises the next."""
         outcomes = working_ahead(
-            lambda job: decide(self.ensemble, job[1], details or self.details_for_docs()),
+            lambda job: self._decide(job[1], details or self.details_for_docs(), job[0]),
             ((docs, self._encode(docs)) for docs in minibatch(stream, batch_size)),
             # The zone could end, and free the next batch's words, before that batch is asked for.
             may_draw=lambda: not self.vocab.in_memory_zone,  # type: ignore[attr-defined]
@@ -81,16 +92,22 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
                 yield from docs
 
     def predict(self, docs: Iterable[Doc]) -> Decided:
-        return decide(self.ensemble, self._encode(docs), self.details_for_docs())
+        docs = list(docs)
+        return self._decide(self._encode(docs), self.details_for_docs(), docs)
 
     def set_annotations(self, docs: Iterable[Doc], scores: Decided) -> None:
-        rows = np.concatenate(scores.probabilities, axis=1)
-        for doc, row, decisions in zip(docs, rows, scores.decisions, strict=True):
+        tasks = list(zip(self.tasks, scores.predictions, strict=True))
+        rows = np.concatenate([own.probabilities[:, : len(task.labels)] for task, own in tasks], 1)
+        for i, (doc, row, decisions) in enumerate(zip(docs, rows, scores.decisions, strict=True)):
             if is_stand_in(doc):
                 # spaCy holds the whole dev set, and `cats` take 15 times the memory.
                 doc.user_data[self.name] = row
             else:
                 doc.cats.update(zip(self._cats, row.tolist(), strict=True))
+                for task, (probabilities, _, _, labels) in tasks:
+                    for column in named_columns(task, probabilities[i]) if task.is_joined else ():
+                        cat = cat_name(task.name, labels[column], len(tasks))
+                        doc.cats[cat] = float(probabilities[i, column])
             self.annotate(doc, decisions)
 
     def probability(self, doc: Doc, cat: str) -> float | None:
@@ -99,7 +116,7 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         return super().probability(doc, cat)
 
     def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
-        return decide(self.ensemble, self.ensemble.encode(texts), details).decisions
+        return self._decide(self.ensemble.encode(texts), details).decisions
 
     def initialize(
         self,
@@ -111,7 +128,9 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         npmi_top: int = 10,
         ngrams: bool = True,
         matching: bool = True,
-        all_codes: bool = False,
+        reader: str = "join",
+        all_codes: bool = True,
+        rules: Path | None = None,
         start_from: Path | None = None,
         mend_spelling: bool = False,
     ) -> None:
@@ -122,27 +141,32 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         terms: A folder from `kwcls terms`.
         npmi_top: How many keywords a class takes from the reports.
         ngrams, matching: Whether an n-gram SVM, and keyword matches, are joined to the network.
-        all_codes: Whether codes of the terminology that have no training report are classes too.
+        reader: For ICD-O tasks. With "guard", the tumour reader keeps codes from being accepted.
+            With "join", it has a say in them too. With "none" it is left out.
+        all_codes: Whether a joined reader may give a code that has no training report.
+        rules: A table of what is reportable, in place of the United States' rules.
         start_from: A saved pipeline whose weights training goes on from.
         mend_spelling: Whether scispaCy may mend a label that is a misspelt name of a concept.
         """
-        if all_codes and not (terms and matching and keywords not in ("npmi", "none")):
-            raise InputError("--all-codes needs --terms, their keywords, and the default preset.")
+        readings = {"none": UNREAD, "guard": GUARDED, "join": OPEN if all_codes else JOINED}
+        if reader not in readings:
+            raise InputError(f"The setting `reader` must be one of {', '.join(readings)}.")
         reports = training_reports(get_examples, nlp)
         saved_pipes = spacy.load(start_from).components if start_from else []
         earlier: Any = next((p for _, p in saved_pipes if isinstance(p, type(self))), None)
         if start_from and not earlier:
             raise InputError(f"{start_from} has no kw_textcat component to go on from.")
-        tasks, words = prepare(
-            reports, keywords, terms, npmi_top, all_codes=all_codes, mend_spelling=mend_spelling
-        )
+        tasks, words = prepare(reports, keywords, terms, npmi_top, mend_spelling=mend_spelling)
         saved = {}
-        if earlier:
+        if earlier and start_from:
+            check_going_on(earlier.tasks, tasks, start_from)
             if type(earlier.shim) is not type(self.shim):
                 raise InputError("The saved network is of another architecture than this config's.")
             words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
             saved = earlier.shim.to_files()
-        self._use(Ensemble(self.shim, tasks))
+        paths = (Path(path) if path else None for path in (terms, rules))
+        coder = fit_reader(tasks, reports, partial(builtin_files, *paths), readings[reader])
+        self._use(Ensemble(self.shim, tasks, coder=coder))
         self.text_columns = list(reports[0].text_columns)
         seed = training_seed(nlp)
         self.step.rng = np.random.default_rng(seed)
@@ -167,24 +191,39 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         if examples:
             texts = [text_of(example.predicted) for example in examples]
             gold = np.array(list(map(self._classes, examples)))
+            self.ensemble.seen.add(map(fingerprint_of, examples))
             losses[self.name] += self.step.add_reports(self.ensemble, texts, gold, drop)
         if sgd:
             self.finish_update(sgd)
         return losses
 
     def finish_update(self, sgd: Optimizer) -> None:
-        self.step.finish(self.ensemble, sgd.learn_rate)
+        self.step.finish(self.ensemble)
         self.model.finish_update(sgd)
         # What was fitted to the earlier weights no longer holds.
         self.needs_calibration = True
         for task in self.tasks:
             task.weights, task.acceptance = {}, Acceptance()
+        self.row_acceptance = self.row_acceptance and RowAcceptance()
 
     def calibrate(self, examples: Iterable[Example]) -> None:
         """Fit the joining weights and thresholds, on examples that training has not seen."""
         self.needs_calibration = False
-        if reports := reports_of(examples):
-            calibrate_ensemble(self.ensemble, reports, self.target_accuracy)
+        if reports := self.unseen(reports_of(examples)):
+            row = calibrate_ensemble(self.ensemble, reports, self._read_once, self.target_accuracy)
+            self.row_acceptance = self.row_acceptance and row
+            return
+        for task in self.tasks:
+            reason = "no code is accepted, since every dev report has trained this model"
+            task.acceptance = Acceptance(target=self.target_accuracy, summary=reason)
+
+    def unseen(self, reports: Sequence[Report]) -> list[Report]:
+        return self.ensemble.seen.without(reports)
+
+    def refit_ngrams(self, training: Sequence[Report], dev: Sequence[Report]) -> None:
+        """Once the thresholds are fitted, let the n-grams learn from the dev reports too."""
+        self.ensemble.fit_ngrams([*training, *dev])
+        self.ensemble.seen.add((report.fingerprint for report in dev), "ngrams")
 
     def create_optimizer(self) -> Optimizer:
         """That of the `default` preset, at its starting rate."""
@@ -192,21 +231,38 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         return registry.resolve({"optimizer": settings})["optimizer"]
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
-        return {"text_columns": self.text_columns}, self.ensemble.to_files()
+        rows = asdict(self.row_acceptance) if self.row_acceptance else {}
+        return {"text_columns": self.text_columns, "rows": rows}, self.ensemble.to_files()
 
     def from_files(self, header: Mapping[str, Any], files: Files) -> None:
         self._use(Ensemble.from_files(self.shim, files))
         self.text_columns = header["text_columns"]
+        self.row_acceptance = self.row_acceptance and RowAcceptance(**header.get("rows", {}))
 
     def _use(self, ensemble: Ensemble) -> None:
         self.ensemble = ensemble
         self.tasks: list[Task] = ensemble.tasks
+        self.row_acceptance = RowAcceptance() if ensemble.coder else None
+        self._readings = {}
         cats = (
             cat_name(task.name, label, len(self.tasks))
             for task in self.tasks
             for label in task.labels
         )
         self._cats = {cat: column for column, cat in enumerate(cats)}
+
+    def _decide(self, batch: WordBatch, details: Details, docs: Sequence[Doc] = ()) -> Decided:
+        # Training picks its best epoch by what it has learnt, and is quicker without the reader.
+        training = self.needs_calibration and any(map(is_stand_in, docs))
+        coded = [] if training else self.ensemble.read(batch.texts)
+        return decide(self.ensemble, batch, coded, details, self.row_acceptance or RowAcceptance())
+
+    def _read_once(self, reports: Sequence[Report]) -> list[Coded]:
+        """The dev set is calibrated on at every checkpoint."""
+        new = [report for report in reports if report.fingerprint not in self._readings]
+        coded = self.ensemble.read(Texts(new))
+        self._readings |= zip((report.fingerprint for report in new), coded, strict=False)
+        return [self._readings[report.fingerprint] for report in reports if self.ensemble.coder]
 
     def _encode(self, docs: Iterable[Doc]) -> WordBatch:
         return self.ensemble.encode(list(map(text_of, docs)))

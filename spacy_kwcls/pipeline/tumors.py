@@ -13,10 +13,10 @@ from ..classifier.confidence import Acceptance
 from ..classifier.decisions import Decisions, Details
 from ..classifier.records import RowAcceptance
 from ..classifier.task import Task
-from ..classifier.untrained import candidates_of, coder_tasks, decide_coded
+from ..classifier.untrained import coder_tasks, decide_coded
 from ..io.outputs import Files
 from ..text.docs import text_of
-from ..tumors.assembly import TASKS
+from ..tumors.assembly import TASKS, candidates_of
 from ..tumors.coder import Coder
 from ..tumors.knowledge import builtin_files
 from .component import Classifier

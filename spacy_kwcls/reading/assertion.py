@@ -144,6 +144,7 @@ def _find_zero_counts(words: Array, tokens: Array) -> bool:
             if words[j].classes & w.NODE:
                 behind = words[j].stops = True
                 break
+        behind |= ahead and i > 0 and words[i - 1].classes & w.PREPOSITION != 0
         zero.cue_end, found = total + 1, True
         zero.before, zero.after = (NEGATED if ahead else NOTHING), (NEGATED if behind else NOTHING)
     return found
@@ -189,6 +190,11 @@ def _mark_breaks(words: Array) -> None:
             or (had_verb and _has(words, i + 1, end, w.VERB))
             or (i > last_or and (words[i + 1].classes & w.OPENER != 0 or words[i + 1].number))
             or (ends_list and end - i > 4 and _has(words, i + 1, end, w.PREPOSITION))
+            or (
+                ends_list
+                and _has(words, i + 1, end, w.DIAGNOSIS)
+                and _has(words, i + 1, end, w.VERB)
+            )
         )
         joint.soft, had_verb = ends_list and not joint.hard, had_verb and not joint.hard
 
@@ -213,7 +219,7 @@ def _look_forward(words: Array) -> None:
         elif current != NOTHING:
             cue = words[current]
             stops = word.stops or word.hard or (word.soft and cue.before == HISTORICAL)
-            # "Did not tolerate chemotherapy for lymphoma."
+            # "Did not tolerate the drugs for lymphoma."
             purpose = word.word == w.FOR and cue.word == w.NOT and cue.cue_end == current + 1
             purpose &= not words[i - 1].classes & (w.SIGN | w.SUSPICION)
             if purpose or (stops and cue.cue_end < i and cue.before != FAMILY):
@@ -261,6 +267,11 @@ def _look_back(words: Array) -> None:
         # Marks and verbs next to the cue belong to it: "Metastasis, which is not seen".
         while i >= reach and (words[i].classes & w.VERB or words[i].word in _BESIDE_CUE):
             i -= 1
+        # "Melanoma, not seen at the margins" says where it is not.
+        end = min(cue.cue_end + 5, len(words))
+        placed = cue.cue_end < end and words[cue.cue_end].classes & w.PREPOSITION != 0
+        if placed and words[i + 1].word == w.COMMA and _has(words, cue.cue_end, end, w.ATTRIBUTE):
+            continue
         if words[i + 1].word == w.COMMA and words[i + 2].classes & w.VERB:
             # The subject stands before an aside: "The mass, which was 2 cm, is not seen".
             for j in range(i - 1, reach - 1, -1):

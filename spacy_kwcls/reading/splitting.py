@@ -67,6 +67,13 @@ def _dangles(token: np.void) -> bool:
 
 
 @kernel
+def _names_a_germ(genus: np.void, species: np.void) -> bool:
+    """As "H. pylori" does."""
+    follows = species["shape"] == LOWER or species["classes"] & w.CONTINUING != 0
+    return genus["shape"] == UPPER and follows
+
+
+@kernel
 def _sentence_end(tokens: Array, i: int, scanned: bool) -> int:
     """Where the next sentence starts, if the mark at `i` ends one, and else 0."""
     stop, before, end = tokens[i], tokens[max(i - 1, 0)], i + 1
@@ -88,6 +95,8 @@ def _sentence_end(tokens: Array, i: int, scanned: bool) -> int:
         return end if lettered and not answer else 0  # As in "? metastasis".
     initials = length(before) == 1 and i > 2 and tokens[i - 2].word == w.STOP and not before.gap
     if lettered and (before.classes & w.ABBREVIATION or initials):
+        return 0
+    if lettered and length(before) == 1 and after.gap == SPACE and _names_a_germ(before, after):
         return 0
     if before.word == w.NO and after.shape == NUMBER and after.gap == SPACE:
         return 0

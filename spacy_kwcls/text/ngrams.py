@@ -7,11 +7,13 @@ import numpy as np
 from ..compiled import kernel
 from .floor import above_floor
 from .vocabulary import Vocabulary
-from .words import word_keys
+from .words import EMPTY_KEY, code_points, extend_key, locate_words, word_keys
 
 Array = np.ndarray
 
 HALF = 1 << 32
+# The key of a piece of a word is a hash of it, from this number up.
+PIECE = np.uint64(1 << 63)
 
 
 @kernel
@@ -31,6 +33,25 @@ def ngrams_of(rows: Array, first_word: int) -> Array:
 
 def text_ngrams(text: str, vocabulary: Vocabulary) -> Array:
     return ngrams_of(vocabulary.rows(word_keys(text)), vocabulary.first_word)
+
+
+def pieces_of(text: str) -> Array:
+    """Each run of four or five letters within a longer word."""
+    return _pieces(code_points(text), locate_words(text)[1])
+
+
+@kernel
+def _pieces(characters: Array, spans: Array) -> Array:
+    keys, count = np.empty(2 * len(characters), np.uint64), 0
+    for word in range(len(spans)):
+        start, end = spans[word, 0], spans[word, 1]
+        for first in range(start, end - 3):
+            key = EMPTY_KEY
+            for i in range(first, min(first + 5, end)):
+                key = extend_key(key, characters[i] | 32)  # In lower case, for Latin letters.
+                if 3 <= i - first < end - start - 1:
+                    keys[count], count = key | PIECE, count + 1
+    return keys[:count]
 
 
 def ngrams_above_floor(

@@ -21,6 +21,10 @@ def recalibrate(
         raise InputError("calibrate does not apply to a clause model.")
     stored = store_reports(reports, source)
     tasks_of(stored, (), source)
+    for classifier in predictor.classifiers:
+        stored = classifier.unseen(stored)
+    if not stored:
+        raise InputError(f"Every report of {source} has trained this model. Give other reports.")
     for task in tasks:
         task.check_labels([r.labels[task.name] for r in stored if task.name in r.labels])
     results = predictor.predict(stored, Details(signals=True))

@@ -6,15 +6,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from spacy.language import DEFAULT_CONFIG
+from spacy.language import DEFAULT_CONFIG, Language
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, DIR_MODEL_LAST, train
 from spacy.util import load_config
 
+from ..corpus.examples import configured_corpus, reports_of
 from ..errors import InputError
 from ..io.outputs import check_output, holds_only, replacing
+from ..pipeline.textcat import KeywordTextCategorizer
 from ..prediction.device import use_device
 from ..prediction.loading import is_model, load_predictor
+from .corpora import ReportCorpus
 
 # Newest first. spaCy removes its own two as it starts, so what is resumed from is moved aside.
 _CHECKPOINTS = DIR_MODEL_LAST, DIR_MODEL_BEST, "resumed"
@@ -39,9 +42,21 @@ def train_model(
         logger["@loggers"] = "spacy.ConsoleLogger.v2"
     checkpoints.mkdir(parents=True, exist_ok=True)
     train(nlp, checkpoints, use_gpu=gpu_id, stdout=sys.stderr, stderr=sys.stderr)
+    _learn_from_dev(nlp, checkpoints / DIR_MODEL_BEST)
     with replacing(output) as draft:
         (checkpoints / DIR_MODEL_BEST).rename(draft)
     shutil.rmtree(checkpoints)
+
+
+def _learn_from_dev(nlp: Language, best: Path) -> None:
+    """A dev set that we split off is the user's training data, and may teach the n-grams."""
+    train_corpus, dev_corpus = (configured_corpus(nlp, part) for part in ("train", "dev"))
+    if isinstance(dev_corpus, ReportCorpus) and dev_corpus.source.dev is None:
+        for name, pipe in nlp.pipeline:
+            if isinstance(pipe, KeywordTextCategorizer) and pipe.learns_from_dev:
+                pipe.from_disk(best / name)
+                pipe.refit_ngrams(reports_of(train_corpus(nlp)), reports_of(dev_corpus(nlp)))
+                pipe.to_disk(best / name)
 
 
 def _check_names(config: Mapping[str, Any], overrides: Iterable[str]) -> None:

@@ -51,6 +51,16 @@ class Ranked(NamedTuple):
     choices: dict[str, Choices]
 
 
+def candidates_of(tumor: Tumor, task: str) -> dict[str, float]:
+    """The probability of each code that was weighed for a tumour, the likeliest first."""
+    label, probability, _ = tumor.choices[task]
+    # Subsites are weighed for the chosen site alone.
+    scale = tumor.choices["site"].probability if task == "subsite" else 1
+    others = {k: min(scale * p, probability) for k, p in tumor.rivals.get(task, {}).items()}
+    ranked = sorted(others.items(), key=lambda item: -item[1])
+    return {label: probability} | {k: p for k, p in ranked if k != label} if label else {}
+
+
 @dataclass(frozen=True)
 class Assembler:
     groups: Groups
@@ -63,8 +73,8 @@ class Assembler:
         columns = []
         for own in (choices[task] for task in RANKERS):
             edges = (
-                reading.tokens["start"].take(own.span[:, 0]),
-                reading.tokens["end"].take(own.span[:, 1] - 1),
+                reading.tokens["start"].take(own.span[:, 0], mode="clip"),
+                reading.tokens["end"].take(own.span[:, 1] - 1, mode="clip"),
             )
             spans = np.where(own.span >= 0, np.stack(edges, axis=1) - offsets[:, None], -1)
             columns.append(
@@ -95,6 +105,7 @@ class Assembler:
         site, subsite, kind, side, grade = chosen
         (histology, behavior), place = divmod(kind[0], 10), flags["subsite"]
         histology = self.groups.recoded.get((site[0], histology), histology)
+        histology = self.groups.invasive.get(histology, histology) if behavior == 3 else histology
         reportable = self.rules.reportable(place, histology, behavior)
         # A rule that spares skin or cervix holds only where the report names that site.
         open_question = (

@@ -6,7 +6,7 @@ from ..icdo.groups import Groups
 from ..reading import lexis as w
 from ..reading.reader import Reading
 from ..reading.statuses import NEGATED
-from ..reading.tokens import MARK, NUMBER
+from ..reading.tokens import MARK, NUMBER, SPACE
 from .findings import ASIDE
 from .qualifiers import Qualifiers
 from .ranking import Candidates, greatest, tally
@@ -41,7 +41,10 @@ def _valued(reading: Reading, qualifiers: Qualifiers, kinds: dict[str, int]) -> 
 
 def find_sides(reading: Reading, qualifiers: Qualifiers) -> Table:
     sides = _valued(reading, qualifiers, _SIDES)
-    return sides.take(sides.status < NEGATED)
+    # A lone R or L is a side only in "R breast".
+    own, after = reading.tokens[sides.token], reading.tokens.take(sides.end, mode="clip")
+    placed = (after["classes"] & w.ANATOMY != 0) & (after["gap"] == SPACE)
+    return sides.take((sides.status < NEGATED) & (placed | (own["end"] - own["start"] > 1)))
 
 
 def side_candidates(tumors: Table, sides: Table, places: Table, groups: Groups) -> Candidates:

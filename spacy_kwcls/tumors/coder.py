@@ -104,6 +104,7 @@ class Coder:
         return dict(reversed(named))
 
     def code(self, texts: Sequence[str], *, rivals: bool = False) -> list[Coded]:
+        texts = list(texts)
         coded: list[Any] = [None] * len(texts)
 
         def work(chunk: slice) -> None:

@@ -11,6 +11,7 @@ from ..terms.pathology import AT
 from .matching import find_covered, find_names
 from .names import NameTable
 from .qualifiers import FAR, Qualifiers
+from .ranking import greatest
 from .tables import (
     GROSS,
     HISTORY,
@@ -113,7 +114,23 @@ def _qualify(found: Table, qualifiers: Qualifiers) -> None:
     )
     behavior = np.where((found.behavior < 2) & (near.before("malignant") <= 1), 3, found.behavior)
     behavior = np.where((behavior == 3) & in_situ & ~spreads, 2, behavior)
-    found.behavior = np.where((behavior == 2) & (near.before("invasive") <= 1), 3, behavior)
+    # In "carcinoma in situ and invasive melanoma", the invasion is another name's.
+    later = (near.after("also_invasive") <= 3) & (found.token == _last_in_clause(found))
+    found.invasive |= later
+    found.behavior = np.where(
+        (behavior == 2) & (later | (near.before("invasive") <= 1)), 3, behavior
+    )
+    found.institution, found.test = (
+        np.isin(found.end, qualifiers.first[qualifiers.of_kind(kind)])
+        & ~qualifiers.tokens["cut"].take(found.end, mode="clip")
+        for kind in ("institution", "test")
+    )
+
+
+def _last_in_clause(found: Table) -> Array:
+    """For each finding, the token of its clause's last."""
+    _, clauses = np.unique(found.clause, return_inverse=True)
+    return greatest(clauses, found.token, len(found))[clauses]
 
 
 def weigh_findings(
@@ -151,8 +168,10 @@ def weigh_findings(
     )
     found.standing = np.select(
         [
-            (found.status >= NEGATED) | IRRELEVANT[found.section] & (found.vague | ~found.invasive),
-            (found.status == HISTORICAL) | HISTORY[found.section],
+            (found.status >= NEGATED)
+            | found.institution
+            | IRRELEVANT[found.section] & (found.vague | ~found.invasive),
+            (found.status == HISTORICAL) | HISTORY[found.section] | found.test,
             GROSS[found.section] | found.header | ~central,
             found.hedge & ~counts,
         ],
@@ -205,3 +224,8 @@ def _apply_amendments(
     texts.doubted = (
         in_text(added & denial) & in_text(~added & found.grave & (found.standing >= HEDGED)) & ~sure
     )
+
+    # So does an amendment that speaks of anything but cancer.
+    restating = tokens["clause"][_AMENDMENT[tokens["section"]] & (tokens["name"] >= 0)]
+    restated = any_by(clauses.text, np.isin(clauses.clause, restating), len(texts))
+    texts.doubted |= restated & in_text(earlier & found.grave) & ~in_text(inside & found.grave)

@@ -55,6 +55,7 @@ def _read_rules(path: Path) -> bytes:
                 Rules(rows_of(f"{lines[0]}\n{lines[-1]}".encode()))
             except ValueError as error:
                 raise InputError(f"{path}, row {number}: {error}.") from None
-    if len(lines) == 1:
-        raise InputError(f"{path} has no rules.")
-    return "\n".join(lines).encode()
+    table = "\n".join(lines).encode()
+    if not any(r["reportable"].lower() == "yes" and not r["wording"] for r in rows_of(table)):
+        raise InputError(f"{path} has no row that makes a tumour reportable.")
+    return table

@@ -16,7 +16,7 @@ NO, UNSURE, YES = VERDICTS = "no", "unsure", "yes"
 REASONS = (
     *("no_tumor", "not_reportable", "history_only", "ambiguous", "unknown_tumor", "metastasis"),
     *("several_tumors", "amended", "impossible_combination", "foreign_text", "unread"),
-    *("uncalibrated", "low_confidence"),
+    *("unsupported_code", "untrained_code", "uncalibrated", "low_confidence"),
 )
 
 

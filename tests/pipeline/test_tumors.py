@@ -10,7 +10,7 @@ from spacy.tokens import DocBin
 
 from spacy_kwcls.classifier.decisions import Details
 from spacy_kwcls.prediction.predictor import Predictor
-from tests.support import DEMO, all_bytes, read_csv, read_jsonl, run, write_csv
+from tests.support import DEMO, ROOT, all_bytes, read_csv, read_jsonl, run, write_csv
 
 BUILTIN = "builtin:pathology"
 LUNG = "Lung, right upper lobe, biopsy: small cell carcinoma."
@@ -110,9 +110,12 @@ def test_a_registry_s_own_rules(tmp_path, refusal):
     rules.write_text("Our rules\n\nReportable;Sites;Histologies;Behaviors\nNO;c34;;\nYes;;;2 3\n")
     found = predict(tmp_path, BUILTIN, [{"text": LUNG}, {"text": SKIN}], "--rules", rules)
     assert [row["reportable"] for row in found] == ["no", "yes"]
-    rules.write_text("reportable,sites,histologies,behaviors\nno,skin,,\n")
+    shipped = ROOT / "spacy_kwcls/icdo/rules/reportable.tsv"
+    assert predict(tmp_path, BUILTIN, [{"text": SKIN}], "--rules", shipped)[0]["reportable"] == "no"
     command = "predict", BUILTIN, tmp_path / "new.csv", "--output", tmp_path / "codes.csv"
-    assert "row 2" in refusal(*command, "--rules", rules)
+    for mistake in ("yes,skin,,,", "yes,C72-C70,,0,", "yes,,,2 3,probable"):
+        rules.write_text(f"reportable,sites,histologies,behaviors,wording\n{mistake}\n")
+        assert "row 2" in refusal(*command, "--rules", rules)
 
 
 def test_a_saved_coder_needs_no_terminology(tmp_path):

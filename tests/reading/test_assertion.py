@@ -93,7 +93,7 @@ CASES = {
         Liver [metastases] were not present previously.
         No pleural effusion, new hepatic [metastases].
         She is not a surgical candidate due to pancreatic [cancer].
-        He did not tolerate chemotherapy for [lymphoma].
+        He did not tolerate the drugs for [lymphoma].
         Lesion is not amenable to biopsy and represents [metastasis].
         Lesion no. 2 is a [metastasis].
         Evaluate for pneumonia, metastatic [melanoma] on immunotherapy.
