@@ -160,6 +160,26 @@ def finished(results: Path) -> list[Run]:
     return [json.loads(line) for line in lines if line.endswith("}}")]
 
 
+def carry_out(runs: list[Run], data: Path, log: Path, jobs: int = os.cpu_count() or 1) -> list[Run]:
+    """Each run with its scores. Those that `log` holds are not run again."""
+    done = [result["run"] for result in finished(log)]
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(jobs) as pool:
+        terms = Path(scratch) / "terms"
+        kwcls("terms", data / "terms", *data.glob("rules"), "--output", terms)
+        waiting = {pool.submit(score, r, data, terms): r for r in runs if r not in done}
+        try:
+            for count, future in enumerate(as_completed(waiting), 1):
+                line = json.dumps({"run": waiting[future], "scores": future.result()})
+                with log.open("a") as file:
+                    file.write("\n" + line)
+                print(f"{count} of {len(waiting)} runs done", file=sys.stderr)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    results = finished(log)
+    return [next(result for result in results if result["run"] == run) for run in runs]
+
+
 def table(title: str, keys: list[str], results: list[Run], tasks: list[str]) -> str:
     """Mean and standard deviation over the seeds, for the methods that have these measures."""
     rows: dict[str, dict[str, list[dict[str, float]]]] = {}
@@ -201,23 +221,7 @@ def main() -> None:
     add("--jobs", type=int, default=os.cpu_count(), help="runs at a time, one thread each")
     add("--results", type=Path, default=Path("work/compare.jsonl"))
     args = parser.parse_args()
-    runs = list(planned_runs(args))
-    done = [result["run"] for result in finished(args.results)]
-    args.results.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
-        terms = Path(scratch) / "terms"
-        kwcls("terms", args.data / "terms", *args.data.glob("rules"), "--output", terms)
-        waiting = {pool.submit(score, r, args.data, terms): r for r in runs if r not in done}
-        try:
-            for count, future in enumerate(as_completed(waiting), 1):
-                line = json.dumps({"run": waiting[future], "scores": future.result()})
-                with args.results.open("a") as file:
-                    file.write("\n" + line)
-                print(f"{count} of {len(waiting)} runs done", file=sys.stderr)
-        finally:
-            pool.shutdown(cancel_futures=True)
-    results = finished(args.results)
-    ordered = [next(result for result in results if result["run"] == run) for run in runs]
+    ordered = carry_out(list(planned_runs(args)), args.data, args.results, args.jobs)
     tables = (table(title, keys, ordered, args.tasks) for title, keys in TABLES.items())
     print("\n".join(filter(None, tables)))
 

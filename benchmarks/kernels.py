@@ -61,9 +61,8 @@ def network_pairs(network: Any, batch: Any) -> Iterator[Pair]:
 def text_pairs(nlp: Any, ensemble: Any, batch: Any, unread: Iterator[str]) -> Iterator[Pair]:
     texts, svm, tokenizer = batch.texts, ensemble.ngrams, nlp.tokenizer
     rows = {word: i for i, word in enumerate(ensemble.shim.network.vocabulary.words)}
-    keys, vectors = np.sort(svm.keys).astype(np.int64), svm.vectorize(batch)
+    keys = np.sort(svm.keys).astype(np.int64)
     shape = len(batch), len(keys)
-    descent = np.zeros((len(batch), svm.weights.shape[1]), np.float32)
 
     def plain_words() -> object:
         return [[rows.get(w, 1) for w in re.findall(r"[^\W_]+", text.lower())] for text in texts]
@@ -77,10 +76,6 @@ def text_pairs(nlp: Any, ensemble: Any, batch: Any, unread: Iterator[str]) -> It
         cells = np.concatenate([owners, owners[1:]])[known], places[known]
         return csr_array((np.ones(known.sum()), cells), shape)
 
-    def plain_descent() -> None:
-        used, columns = np.unique(vectors[1], return_inverse=True)
-        svm.weights[used] += csr_array((vectors[0], columns, vectors[2])).T @ descent
-
     def tokenize(split: Callable[[str], object]) -> object:
         return list(map(split, islice(unread, REPORTS)))  # Both keep what they have read.
 
@@ -88,8 +83,6 @@ def text_pairs(nlp: Any, ensemble: Any, batch: Any, unread: Iterator[str]) -> It
     yield "Tokenizer", partial(tokenize, tokenizer), "spaCy", partial(tokenize, plain)
     yield "Words to rows", partial(ensemble.encode, texts), "`re` and a `dict`", plain_words
     yield "N-gram vectors", partial(svm.vectorize, batch), "NumPy and SciPy", plain_counts
-    ours = partial(ngram_svm._descend, *vectors, descent, svm.weights)
-    yield "N-gram step", ours, "SciPy", plain_descent
 
 
 def sequential_pairs(ensemble: Any, batch: Any) -> Iterator[Pair]:

@@ -41,6 +41,8 @@ def use_everywhere(model, table, folder):
         run("predict", model, table, "--top=3", "--output", folder / "codes.csv")
         run("keywords", model, "--output", folder / "keywords.csv")
         run("bigrams", model, table, "--output", folder / "bigrams.csv")
+        later = [row | {"text": f"Again. {row['text']}"} for row in read_csv(table)]
+        table = write_csv(table.with_name("later.csv"), later)
         run("calibrate", model, table, "--output", folder / "calibrated")
 
 

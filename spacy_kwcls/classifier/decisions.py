@@ -40,6 +40,14 @@ class Record(TypedDict):
     tumors: list[dict[str, Any]]
 
 
+def joint_record(first: Record | None, second: Record | None) -> Record | None:
+    """Of two classifiers in one pipeline. Either one can hold the row back."""
+    if not (first and second):
+        return first or second
+    reasons = list(dict.fromkeys(first["reasons"] + second["reasons"]))
+    return first | {"accepted": not reasons, "reasons": reasons}
+
+
 class Decisions(dict[str, Decision]):
     """A report's, by task. A classifier that reads tumours adds its `record`."""
 
@@ -47,7 +55,7 @@ class Decisions(dict[str, Decision]):
 
     def merge(self, other: "Decisions") -> "Decisions":
         self.update(other)
-        self.record = self.record or other.record
+        self.record = joint_record(self.record, other.record)
         return self
 
 

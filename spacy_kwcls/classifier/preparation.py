@@ -21,7 +21,7 @@ from ..terms.terminology import Terminology
 from ..text.floor import MIN_PATIENTS, MIN_ROWS, words_above_floor
 from ..tumors.coder import Coder
 from .task import UNREAD, Task, gold_classes
-from .trust import named_codes
+from .trust import aliases_of, named_codes
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +101,7 @@ def fit_reader(
                 for report, own in zip(sample, coder.code(Texts(sample), rivals=True), strict=True)
             )
             if found >= _READER_FITS:
-                task.reading = reading
+                task.reading, task.aliases = reading, aliases_of(task, coder)
             else:
                 logger.warning(
                     "%s: the tumour reader finds the label in only %.0f%% of the reports, so it is "

@@ -38,6 +38,8 @@ class Task:
     acceptance: Acceptance = field(default_factory=Acceptance)
     reading: str = GUARDED
     """What the tumour reader does for it, if it is an ICD-O task."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The class of each untrained subtype whose name the user has made one of its keywords."""
 
     @cached_property
     def trained(self) -> int:
@@ -122,6 +124,7 @@ class Task:
             "weights": self.weights,
             "acceptance": asdict(self.acceptance),
             "reading": self.reading,
+            "aliases": self.aliases,
         }
 
     @classmethod
@@ -136,6 +139,7 @@ class Task:
             saved["weights"],
             Acceptance(**saved["acceptance"]),
             saved.get("reading", GUARDED),
+            saved.get("aliases", {}),
         )
 
 

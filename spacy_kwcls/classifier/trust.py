@@ -15,6 +15,7 @@ from ..icdo.groups import Groups
 from ..icdo.ranges import code_number
 from ..regression import fit_choices, log_softmax
 from ..tumors.assembly import Coded, candidates_of
+from ..tumors.coder import Coder
 from .task import OPEN, Task
 
 Array = np.ndarray
@@ -68,14 +69,31 @@ def opinion_of(task: Task, coded: Sequence[Coded]) -> Opinion:
     columns, entries = {label: i for i, label in enumerate(task.labels)}, []
     for text, own in enumerate(coded):
         for rank, (code, probability) in enumerate(named_codes(own, task.level).items()):
+            code = task.aliases.get(code, code)
             if code in columns or task.reading == OPEN:
                 entries.append(
                     (text, columns.setdefault(code, len(columns)), probability, not rank)
                 )
     table = np.zeros((2, len(coded), len(columns)), np.float32)
-    for text, column, probability, first in entries:
+    for text, column, probability, first in reversed(entries):
         table[:, text, column] = max(probability, 1e-6), first
     return Opinion(list(columns), *table)
+
+
+def aliases_of(task: Task, coder: Coder) -> dict[str, str]:
+    """A registry that codes lentigo maligna as plain melanoma says so with a keyword."""
+    own = [
+        (label, keyword.phrase)
+        for label, keywords in zip(task.labels, task.keywords, strict=True)
+        for keyword in keywords
+        if keyword.source == "user" and task.level in (HISTOLOGY, MORPHOLOGY)
+    ]
+    return {
+        code: label
+        for (label, _), coded in zip(own, coder.code([phrase for _, phrase in own]), strict=True)
+        for code in named_codes(coded, task.level)
+        if task.index(code) < 0 and refines(code, label, coder.groups)
+    }
 
 
 def consult(

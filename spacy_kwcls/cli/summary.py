@@ -34,7 +34,7 @@ def row_summary(rows: Mapping[str, int]) -> list[str]:
         "column named `reportable`.",
         "marked": "Of {marked:,} rows marked not reportable, {marked accepted:,} have an accepted "
         "code, and the screen drops {marked dropped:,}.",
-        "coded dropped": "The screen drops {coded dropped:,} of the {coded:,} rows that have codes.",
+        "coded dropped": "The screen drops {coded dropped:,} of the {coded:,} rows with codes.",
     }
     return [line.format_map(rows) for key, line in lines.items() if rows[key]]
 

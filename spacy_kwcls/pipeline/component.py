@@ -6,7 +6,7 @@ from typing import Any
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from ..classifier.decisions import Decisions, Details
+from ..classifier.decisions import Decisions, Details, joint_record
 from ..classifier.records import RowAcceptance
 from ..classifier.task import Task
 from ..corpus.reports import Report
@@ -71,7 +71,7 @@ class Classifier(SavedAsFiles):
         values = doc._
         values.kwcls = (values.kwcls or {}) | decisions
         if decisions.record:
-            values.record = values.record or decisions.record
+            values.record = joint_record(values.record, decisions.record)
         if self.evidence:
             doc.spans["evidence"] = [
                 char_span(doc, span["start"], span["end"], made["label"])

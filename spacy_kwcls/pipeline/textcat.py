@@ -159,9 +159,9 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         tasks, words = prepare(reports, keywords, terms, npmi_top, mend_spelling=mend_spelling)
         saved = {}
         if earlier and start_from:
-            check_going_on(earlier.tasks, tasks, start_from)
             if type(earlier.shim) is not type(self.shim):
                 raise InputError("The saved network is of another architecture than this config's.")
+            check_going_on(earlier.tasks, tasks, start_from)
             words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
             saved = earlier.shim.to_files()
         paths = (Path(path) if path else None for path in (terms, rules))

@@ -28,11 +28,15 @@ def recalibrate(
     for task in tasks:
         task.check_labels([r.labels[task.name] for r in stored if task.name in r.labels])
     results = predictor.predict(stored, Details(signals=True))
-    row = fit_thresholds(tasks, ((result.report, result.decisions) for result in results), target)
-    lines = threshold_summary([task for task in tasks if task.name in row.tasks])
-    if reader := predictor.tumor_reader:
-        reader.row_acceptance = row
-        lines.append(f"{row.summary}.")
-    if kept := ", ".join(task.name for task in predictor.tasks if task.name not in row.tasks):
-        lines.append(f"{source} has no label for {kept}: those thresholds are as they were.")
+    decided, lines, kept = [(result.report, result.decisions) for result in results], [], []
+    for classifier in (own for own in predictor.classifiers if own.ranks_classes):
+        row = fit_thresholds(classifier.tasks, decided, target)
+        lines += threshold_summary([task for task in classifier.tasks if task.name in row.tasks])
+        kept += [task.name for task in classifier.tasks if task.name not in row.tasks]
+        if classifier.row_acceptance and row.tasks:
+            classifier.row_acceptance = row
+            lines.append(f"{row.summary}.")
+    if kept:
+        names = ", ".join(kept)
+        lines.append(f"{source} has no label for {names}: those thresholds are as they were.")
     return lines

@@ -143,7 +143,7 @@ def test_convert_keeps_gold_labels_sparse_and_patients_apart(tmp_path):
         ({}, ["--label", "site", "--training.max_epoch", "1"], "max_epoch"),
         ({}, ["--label", "site", "--nowhere.key", "1"], "nowhere"),
         ({}, ["--label", "site", "--target-accuracy", "97"], "from 0.5 to under 1"),
-        ({}, ["--label", "site", "--all-codes"], "needs --terms"),
+        ({}, ["--label", "site", "--initialize.components.kw_textcat.reader=on"], "one of none"),
         ({}, ["--label", "site", "--config", "in.csv"], "in.csv is not a spaCy config"),
         ({}, ["--label", "site", "--training.max_epochs", "x"], "should be a valid integer\n"),
         ({}, ["--label", "site", "--output", "in.csv/model"], "not a writable folder"),

@@ -23,7 +23,7 @@ def model(demo_terms, tmp_path_factory):
     folder = tmp_path_factory.mktemp("default")
     # Every row lacks one label or another, and no report has the code 9450.
     rows = [r | {TASKS[i % 3]: ""} for i, r in enumerate(demo_rows()) if r["histology"] != "9450"]
-    options = [*LABELS, "--group", "patient", "--terms", demo_terms, "--all-codes", *SMALL]
+    options = [*LABELS, "--group", "patient", "--terms", demo_terms, *SMALL]
     options += ["--training.max_epochs", 5]
     run("train", write_csv(folder / "in.csv", rows), "--output", folder / "model", *options)
     return folder / "model"
@@ -99,7 +99,7 @@ def test_top_lists_the_candidates_in_order(model, tmp_path):
 
 def test_a_case_takes_all_its_reports_and_a_disagreement_goes_to_review(model, tmp_path):
     rows = [
-        {"tumour": "A", "text": "Stains are pending."},
+        {"tumour": "A", "text": "Lymph node, biopsy: stains are pending."},
         *[{"tumour": "B", "text": report_of("8140")}] * 3,
         {"tumour": "NULL", "text": report_of("8140")},
         {"tumour": "B", "text": report_of("8500")},

@@ -87,7 +87,7 @@ def test_minilm_trains_under_spacy_train_and_loads_offline(tiny_encoder, tmp_pat
     cats = json.loads(python("-c", WITH_NO_NETWORK, model, TEXT, env=empty_cache))
     assert cats == pytest.approx(spacy.load(model)(TEXT).cats, abs=1e-5)
     suffixes = {file.suffix for file in (model / "kw_textcat").rglob("*.*")}
-    assert suffixes == {".json", ".safetensors"}
+    assert suffixes == {".json", ".safetensors", ".tsv"}
 
 
 def test_an_encoder_that_is_not_there_is_named(tiny_encoder, tmp_path, refusal):
