@@ -103,10 +103,10 @@ def test_a_case_takes_all_its_reports_and_a_disagreement_goes_to_review(model, t
         *[{"tumour": "B", "text": report_of("8140")}] * 3,
         {"tumour": "NULL", "text": report_of("8140")},
         {"tumour": "B", "text": report_of("8500")},
-        {"tumour": "a", "text": report_of("8070")},
+        {"tumour": "a", "text": report_of("8520")},
     ]
     first, second, nameless = predict(model, tmp_path, rows, "--case", "tumour")
-    assert (first["id"], first["histology"], first["histology_accepted"]) == ("A", "8070", True)
+    assert (first["id"], first["histology"], first["histology_accepted"]) == ("A", "8520", True)
     assert (second["id"], second["histology_accepted"]) == ("B", False)
     assert nameless["error"] == "row 6 names no case"
     backwards = predict(model, tmp_path, rows[::-1], "--case", "tumour")
