@@ -175,6 +175,15 @@ def _gpu(parser: Parser) -> None:
 def _text(parser: Parser, default: str) -> None:
     summary = f"several are joined in order (default: {default})"
     parser.add_argument("--text", action="extend", nargs="+", metavar="COLUMN", help=summary)
+    parser.add_argument("--encoding", type=_encoding, metavar="NAME", help="such as mac-roman")
+
+
+def _encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "ignore")
+    except LookupError:
+        raise argparse.ArgumentTypeError("is no encoding that Python knows") from None
+    return name
 
 
 def _id(parser: Parser) -> None:

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -88,6 +89,7 @@ def predict(args: Namespace) -> None:
         predictor = ParallelPredictor(predictor.nlp, source, args.workers)
     layout = RowLayout(predictor, details, cases=bool(args.case))
     columns = Columns(text=predictor.text_columns(args.text), id=args.id, group=args.case)
+    columns = replace(columns, encoding=args.encoding, keep_broken=True)
     reports = _progress(read_reports(args.table, columns))
     if args.case and not has_columns(args.table):
         raise InputError(f"--case needs a table: {args.table} has no columns.")
@@ -178,7 +180,9 @@ def bigrams(args: Namespace) -> None:
     check_output(args.output, [args.table])
     predictor = load_predictor(args.model, args.gpu_id)
     ensembles = _ensembles(predictor, "bigrams")
-    columns = Columns(text=predictor.text_columns(args.text), group=args.group)
+    columns = Columns(
+        text=predictor.text_columns(args.text), group=args.group, encoding=args.encoding
+    )
     pairs = shareable_pairs(ensembles, _progress(read_reports(args.table, columns)))
     rows = (
         task.describe(index) | {"bigram": pair, "probability": probability}
@@ -193,6 +197,7 @@ def bigrams(args: Namespace) -> None:
 def convert(args: Namespace) -> None:
     check_output(args.output, [args.table], holds_only(*(f"{part}.spacy" for part in PARTS)))
     columns = Columns(tuple(args.label), tuple(args.text or ["text"]), args.id, args.group or None)
+    columns = replace(columns, encoding=args.encoding)
     with replacing(args.output) as draft:
         sizes = convert_table(
             args.table, columns, draft, args.dev_share, args.test_share, seed=args.seed or 0
@@ -228,7 +233,9 @@ def _ensembles(predictor: Predictor, command: str) -> list[Ensemble]:
 def _labelled(args: Namespace, predictor: Predictor) -> Iterable[Report]:
     """The table's reports. With several tasks, it need not have a column for each."""
     tasks, text = tuple(t.name for t in predictor.tasks), predictor.text_columns(args.text)
-    columns = Columns(tasks, text, getattr(args, "id", None), args.group, len(tasks) > 1)
+    columns = Columns(
+        tasks, text, getattr(args, "id", None), args.group, len(tasks) > 1, args.encoding
+    )
     return _progress(read_reports(args.table, columns))
 
 

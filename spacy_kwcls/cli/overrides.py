@@ -18,6 +18,7 @@ _SETTINGS = {
     "label": ("corpora.labels", None),
     "text": ("corpora.text", None),
     "group": ("corpora.group", None),
+    "encoding": ("corpora.encoding", None),
     "seed": ("system.seed", None),
     "keywords": ("initialize.components.{}.keywords", "kw_textcat"),
     "class_weights": ("components.{}.class_weights", "kw_textcat"),

@@ -11,7 +11,7 @@ _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
 # The class of a row that has no codes, and is marked as not reportable.
 NOT_REPORTABLE = "not reportable"
-_MISSING = {"", "na", "n/a", "nan", "null"}
+_MISSING = {"", "na", "n/a", "nan", "null", "\\n", "."}
 
 
 def is_missing(label: str) -> bool:

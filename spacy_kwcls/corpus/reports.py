@@ -21,6 +21,15 @@ class Columns:
     id: str | None = None
     group: str | None = None
     labels_optional: bool = False
+    encoding: str | None = None
+    keep_broken: bool = False
+    """Whether a row that lacks the header's shape gets a `problem`, and is no error."""
+
+    def __post_init__(self) -> None:
+        """A column that is named twice, in any spelling, is one task."""
+        first = {column_key(name): name for name in reversed(self.labels)}
+        distinct = dict.fromkeys(first[column_key(name)] for name in self.labels)
+        object.__setattr__(self, "labels", tuple(distinct))
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +47,8 @@ class Report:
     word_count: int = 0
     fingerprint: bytes = b""
     """The same for reports that differ only in case and spacing. `store_reports` sets these two."""
+    problem: str | None = None
+    """Why its row can't be taken as a whole report."""
 
     @property
     def text(self) -> str:

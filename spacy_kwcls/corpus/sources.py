@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..icdo.codes import icdo_code
-from ..io.files import naming_failures, open_text
+from ..io.files import naming_failures, open_text, visible_files
 from ..io.header import as_text, column_key
-from ..io.tables import read_table
+from ..io.tables import BROKEN, parquet_parts, read_table
 from .docbins import read_docs
 from .labels import NOT_REPORTABLE, is_missing, label_key
 from .reports import MAX_CHARACTERS, Columns, Report, filled, join_text
@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 # The column that says of a row with no codes that it needs none.
 MARK = "reportable"
+# With no --group, the first of these that a table has names its patients.
+_PATIENT_COLUMNS = ("patient", "patient id", "patientid", "mrn", "medical record number")
 _DENIALS = {"no", "n", "false", "0", NOT_REPORTABLE}
 
 
@@ -37,26 +39,24 @@ def read_reports(path: Path, columns: Columns) -> Iterator[Report]:
     if others := len(files) - len(chosen):
         kind = chosen[0].suffix.lower()
         logger.warning("%s: left out %s of the files, which are not %s.", path, f"{others:,}", kind)
-    return read_docs(docs, columns.labels) if chosen is docs else _read_text_files(path, texts)
+    return (
+        read_docs(docs, columns.labels)
+        if chosen is docs
+        else _read_text_files(path, texts, columns)
+    )
 
 
 def has_columns(path: Path) -> bool:
     suffix = path.suffix.lower()
-    return suffix == ".parquet" or not (path.is_dir() or suffix == ".spacy")
+    if path.is_dir() and suffix != ".parquet":
+        return len(parquet_parts(path)) > sum(1 for _ in path.rglob("*.txt"))
+    return suffix != ".spacy"
 
 
-def visible_files(folder: Path) -> list[Path]:
-    return sorted(
-        file
-        for file in folder.rglob("*")
-        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
-    )
-
-
-def _read_text_files(folder: Path, files: list[Path]) -> Iterator[Report]:
+def _read_text_files(folder: Path, files: list[Path], columns: Columns) -> Iterator[Report]:
     for row, path in enumerate(files, 1):
         # A stray byte in one file must not cost the run.
-        with naming_failures(path), open_text(path, errors="replace") as file:
+        with naming_failures(path), open_text(path, columns.encoding, "replace") as file:
             text = file.read(MAX_CHARACTERS + 1)
         yield Report(row, as_text(path.relative_to(folder).as_posix()), text, {})
 
@@ -64,15 +64,25 @@ def _read_text_files(folder: Path, files: list[Path]) -> Iterator[Report]:
 def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
     named = [name for name in (columns.id, columns.group) if name]
     required = [*columns.text, *(() if columns.labels_optional else columns.labels), *named]
-    rows = read_table(path, required, ["id", *columns.labels, *[MARK] * bool(columns.labels)])
+    optional = ["id", *columns.labels, *[MARK] * bool(columns.labels), *_PATIENT_COLUMNS]
+    rows = read_table(
+        path, required, optional, encoding=columns.encoding, keep_broken=columns.keep_broken
+    )
+    has_ids = False
     for position, (number, cells) in enumerate(rows, 1):
+        has_ids |= "id" in cells
+        group = columns.group or next(filter(cells.__contains__, _PATIENT_COLUMNS), None)
+        # A row's number must not pass for another row's id, nor a piece of a report for its own.
+        place = f"row {number}"
+        name = cells.get(columns.id or "id", place if has_ids else str(position)).strip()
         yield Report(
             row=number,
-            id=cells.get(columns.id or "id", str(position)).strip(),
+            id=(place if BROKEN in cells and len(name.split()) > 1 else name),
             content=join_text(cells[name] for name in columns.text),
             labels=_labels(cells, columns.labels),
-            group=(filled(cells[columns.group]).strip() or None) if columns.group else None,
+            group=(filled(cells[group]).strip() or None) if group else None,
             text_columns=columns.text,
+            problem=cells.get(BROKEN),
         )
 
 

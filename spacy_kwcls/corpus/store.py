@@ -50,7 +50,7 @@ def store_reports(
         report.content, report.word_count = spool.append(data), len(words)
         report.fingerprint = fingerprint(words)
         report.labels = shared_labels.setdefault(tuple(report.labels.items()), report.labels)
-        report.group = report.group and _patient(report.group)
+        report.group = report.group and patient_key(report.group)
         stored.append(report)
     if skipped:
         reasons = ", ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
@@ -73,7 +73,7 @@ def tasks_of(reports: Sequence[Report], expected: Sequence[str], source: Path | 
     return list(expected or found)
 
 
-def _patient(name: str) -> str:
+def patient_key(name: str) -> str:
     """One spelling, since 0012345 and 12345.0 must not count as two patients."""
     number = re.fullmatch(r"0*(\d+)(?:\.0+)?", name)
     return sys.intern(number[1] if number else name.casefold())

@@ -1,27 +1,29 @@
 """Splitting CSV and TSV into cells, and refusing what would split wrongly without a sign."""
 
 import csv
-import logging
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from .files import MAX_LINE, content_suffix
 from .header import HEADER_ROWS, Header
 
-logger = logging.getLogger(__name__)
-
 NumberedRows = Iterator[tuple[int, list[str]]]
+# A row's number and cells, and what is wrong with it, if anything.
+Checked = tuple[int, Sequence[Any], str | None]
+CheckedRows = Iterator[Checked]
 
+# What a database's client prints under its rows.
+_FOOTER = re.compile(r"\s*\(\d+ rows?(\(s\))?( affected)?\)\s*$")
 _SEPARATORS = ",\t;|"
 _LONGEST_HEADER = 100_000
 _QUOTING = 'Put the whole cell in quotes, and write a quote inside it as "".'
 
 
-def split_table(
-    path: Path, lines: Iterator[str], columns: Header
-) -> tuple[list[str], NumberedRows]:
+def split_table(path: Path, lines: Iterator[str], columns: Header) -> tuple[list[str], CheckedRows]:
     """The header, and the numbered rows below it."""
     # Python has one limit for all CSV readers, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
@@ -45,7 +47,7 @@ def split_table(
         separator = "\t"
     body, spaced = chain(top[index + height :], lines), f"{separator} " in top[index]
     cells = _split(path, body, separator, spaced, len(header), count(index + 2))
-    return header, _unbroken(path, cells, header)
+    return header, _checked(cells, header, columns)
 
 
 def _split(
@@ -64,8 +66,8 @@ def _split(
             yield line
 
     def each_a_row() -> bool:
-        """Databases write TSV with no quoting, so there a cell may just begin with a quote."""
-        return separator == "\t" and all(line.count("\t") == width - 1 for line in taken)
+        """Databases write tabs and bars with no quoting, so a cell may just begin with a quote."""
+        return separator in "\t|" and all(line.count(separator) == width - 1 for line in taken)
 
     # Strict, or one unclosed quote would swallow the rows after it.
     reader = csv.reader(noted(), delimiter=separator, strict=True, skipinitialspace=spaced)
@@ -79,7 +81,7 @@ def _split(
             if not each_a_row() or (width == 1 and len(taken) > 1):
                 problem = "a quoted cell is not closed properly"
                 raise InputError(f"{path}, row {next(numbers)}: {problem}. {_QUOTING}") from None
-            rows = [line.rstrip("\r\n").split("\t") for line in taken]
+            rows = [line.rstrip("\r\n").split(separator) for line in taken]
         if len(rows) < len(taken) and width > 1 and each_a_row():
             raise InputError(
                 f"{path}, row {next(numbers)}: a quote joins {len(taken)} lines that each look "
@@ -89,30 +91,30 @@ def _split(
             yield next(numbers), row
 
 
-def _unbroken(path: Path, rows: NumberedRows, header: list[str]) -> NumberedRows:
-    """A row may lack its last cells, but not be a piece of the report in the row above."""
+def _checked(rows: NumberedRows, header: list[str], columns: Header) -> CheckedRows:
+    """A row must have the header's cells, but may lack those of unnamed columns at the end.
+
+    A line break in the last column leaves a whole-looking row before its short ones, and one in the
+    first column leaves it after them. Where that column is read, such a row is broken too.
+    """
     named = max((i + 1 for i, name in enumerate(header) if name.strip()), default=0)
-    keyed, stray = False, 0
+    read = {i for name, i in columns.locate(header).items() if name in columns.required}
+    waiting: Checked | None = None
+    after_short = False
     for number, row in rows:
-        if not any(cell.strip() for cell in row):
+        if not any(cell.strip() for cell in row) or (len(row) == 1 and _FOOTER.match(row[0])):
             continue
-        prose = len(row[0].split(maxsplit=2)) > 2
-        broken = keyed and prose and len(row) < named
-        if stray or (broken and len(row) > 1):
-            raise InputError(
-                f"{path}, row {stray or number}: fewer cells than the header, as after a line "
-                f"break in a report. {_QUOTING}"
-            )
-        if broken:
-            stray = number
-            continue
-        keyed = not prose
-        # With that many cells, those under no name are a report's overflow too.
-        if len(row) > len(header) and any(cell.strip() for cell in row[named:]):
-            raise InputError(
-                f"{path}, row {number}: more cells than the header's {named}. "
-                "Put cells that hold the separator in quotes."
-            )
-        yield number, row
-    if stray:
-        logger.warning("%s: left out the last row, %d, which is one cell of prose.", path, stray)
+        short, problem = len(row) < named, None
+        if short:
+            problem = f"fewer cells than the header, as after a line break in a report. {_QUOTING}"
+        elif len(row) > len(header):
+            problem = f"more cells than the header's {named}, as after a separator. {_QUOTING}"
+        elif after_short and 0 in read:
+            problem = "the row above is cut short, and may be this one's beginning."
+        if waiting:
+            if short and named - 1 in read and not waiting[2]:
+                waiting = *waiting[:2], f"row {number}, which has fewer cells, may be its end."
+            yield waiting
+        waiting, after_short = (number, row, problem), short
+    if waiting:
+        yield waiting

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -28,7 +29,8 @@ def naming_failures(path: Path) -> Iterator[None]:
         yield
     except UnicodeError:
         raise InputError(
-            f"{path} is not all UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8."
+            f"{path} is not all UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8, or "
+            "name its encoding with --encoding."
         ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, ParseError):
         raise InputError(f"{path} is cut short, damaged, or not what its name says.") from None
@@ -95,3 +97,14 @@ def _only_member(archive: zipfile.ZipFile, path: Path) -> str:
     if files[0].flag_bits & 1:
         raise InputError(f"{path} has a password. Unzip it first.")
     return files[0].filename
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """All files within, through links too. A folder that is linked twice counts once."""
+    files, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        again = (real := Path(parent).resolve()) in visited
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != "." and not again)
+        files += [Path(parent, name) for name in names if name[0] != "." and not again]
+    return sorted(filter(Path.is_file, files))

@@ -13,6 +13,8 @@ from .formats import check_format, stamp
 from .outputs import Files, write_files
 
 HEADER = "component.json"
+# Of the rest of the header. Earlier models have none.
+_OWN_CHECKSUM = "header_crc32"
 
 
 def as_json(value: object) -> bytes:
@@ -50,7 +52,8 @@ class SavedAsFiles:
     def _sealed(self) -> Files:
         settings, files = self.to_files()
         checksums = {name: zlib.crc32(content) for name, content in files.items()}
-        return files | {HEADER: as_json(stamp(self.format_name) | settings | {"crc32": checksums})}
+        header = stamp(self.format_name) | settings | {"crc32": checksums}
+        return files | {HEADER: as_json(header | {_OWN_CHECKSUM: zlib.crc32(as_json(header))})}
 
     def _open(self, read: Callable[[str], bytes], place: str) -> Self:
         try:
@@ -58,6 +61,8 @@ class SavedAsFiles:
         except (OSError, KeyError, ValueError):
             raise InputError(f"{place} is damaged: {HEADER} is missing or unreadable.") from None
         check_format(header, self.format_name, place)
+        if header.pop(_OWN_CHECKSUM, None) not in (None, zlib.crc32(as_json(header))):
+            raise InputError(f"{place} is damaged: {HEADER} has changed since it was saved.")
         files = {}
         for name, checksum in header["crc32"].items():
             try:

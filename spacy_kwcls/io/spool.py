@@ -3,7 +3,8 @@
 import tempfile
 import threading
 import weakref
-from typing import NamedTuple
+from contextlib import suppress
+from typing import IO, NamedTuple
 
 
 class Spool:
@@ -13,7 +14,7 @@ class Spool:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._size = 0
         self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
 
     def append(self, data: bytes) -> "Spooled":
         """Call this for all texts before the first `read`."""
@@ -24,6 +25,11 @@ class Spool:
         with self._lock:
             self._file.seek(offset)
             return self._file.read(size).decode("utf-8")
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # On a full disk, closing fails as the last write did.
+        file.close()
 
 
 class Spooled(NamedTuple):

@@ -4,14 +4,23 @@ It streams, finds columns whatever their case and spacing, and gives every cell 
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
 
 from ..errors import InputError
-from .delimited import split_table
-from .files import bounded_lines, content_suffix, naming_failures, open_lines, open_text
+from .delimited import Checked, split_table
+from .files import (
+    bounded_lines,
+    content_suffix,
+    naming_failures,
+    open_lines,
+    open_text,
+    visible_files,
+)
 from .header import HEADER_ROWS, Header, as_text, column_key
 
 
@@ -23,6 +32,10 @@ class Row(NamedTuple):
 
 
 Records = Iterator[tuple[int, dict[str, Any]]]
+# With `keep_broken`, the key under which a row's cells say what is wrong with it.
+BROKEN = "\nbroken"
+# The parts of a number format that only pads a whole number and adds text, as "S24-"00000 does.
+_ID_FORMAT = re.compile(r'"[^"]*"|\\.|[-0 ()/]')
 
 
 def read_table(
@@ -31,8 +44,12 @@ def read_table(
     optional: Sequence[str] = (),
     *,
     encoding: str | None = None,
+    keep_broken: bool = False,
 ) -> Iterator[Row]:
-    """The table's rows that are not empty, with the cells of the named columns."""
+    """The table's rows that are not empty, with the cells of the named columns.
+
+    A row that does not have the header's shape is an error, unless `keep_broken`.
+    """
     columns = Header(path, required, optional)
     with naming_failures(path):
         suffix = content_suffix(path)
@@ -42,7 +59,7 @@ def read_table(
             raise InputError(f"{path} has no columns. Give a table with {', '.join(required)}.")
         if suffix in (".parquet", ".xlsx") and path.suffix.lower() != suffix:
             raise InputError(f"{path} holds a {suffix} file. Unpack it first.")
-        if suffix == ".parquet":
+        if suffix == ".parquet" or (path.is_dir() and parquet_parts(path)):
             records = _read_parquet(path, columns)
         elif suffix in (".xlsx", ".xlsm"):
             records = _read_workbook(path, columns)
@@ -51,6 +68,8 @@ def read_table(
         else:
             records = _read_delimited(path, columns, encoding)
         for number, record in records:
+            if BROKEN in record and not keep_broken:
+                raise InputError(f"{path}, row {number}: {record[BROKEN]}")
             yield Row(number, {name: as_text(value) for name, value in record.items()})
 
 
@@ -60,14 +79,20 @@ def _read_delimited(path: Path, columns: Header, encoding: str | None) -> Record
         yield from _under_header(rows, header, columns)
 
 
-def _under_header(
-    rows: Iterable[tuple[int, Sequence[Any]]], header: Sequence[Any], columns: Header
-) -> Records:
-    positions = columns.require(header)
-    for number, row in rows:
-        if not any(as_text(cell).strip() for cell in row) or row == header:
+def _under_header(rows: Iterable[Checked], header: Sequence[Any], columns: Header) -> Records:
+    positions, names = columns.require(header), set(map(column_key, header))
+    for number, row, problem in rows:
+        if not any(as_text(cell).strip() for cell in row):
             continue
-        yield number, {name: row[i] if i < len(row) else "" for name, i in positions.items()}
+        # Where files were joined, the header comes again, perhaps in another order.
+        if (
+            all(len(as_text(c)) < 100 and column_key(c) in names for c in row)
+            and columns.rank(row)[0]
+        ):
+            positions = columns.require(row)
+            continue
+        cells = {name: row[i] if i < len(row) else "" for name, i in positions.items()}
+        yield number, cells | {BROKEN: problem} if problem else cells
 
 
 def _read_workbook(path: Path, columns: Header) -> Records:
@@ -88,32 +113,65 @@ def _read_workbook(path: Path, columns: Header) -> Records:
         if len(names := [sheet.title for sheet, _, row in headers if columns.rank(row)[0]]) > 1:
             raise InputError(f"{path}: sheets {', '.join(names)} all fit. Save one on its own.")
         sheet, number, header = max(headers, key=lambda found: columns.rank(found[2]))
+        for other, _, row in headers:
+            if names and other is not sheet and _is_like(row, header):
+                raise InputError(
+                    f"{path}: sheet {other.title} may go on from {sheet.title}, with no header. "
+                    "Put all the rows on one sheet, or save one on its own."
+                )
         rows = (
             [unescape(c.value) if isinstance(c.value, str) else _as_shown(c) for c in row]
             for row in sheet.rows
         )
-        yield from _under_header(islice(enumerate(rows, 1), number, None), list(header), columns)
+        checked = ((i, row, None) for i, row in enumerate(rows, 1) if i > number)
+        yield from _under_header(checked, list(header), columns)
+
+
+def _is_like(row: Sequence[Any], header: Sequence[Any]) -> bool:
+    """Whether a sheet's first row is as wide as a header, and holds a sentence."""
+    filled = [[cell for cell in own if as_text(cell).strip()] for own in (row, header)]
+    return len(filled[0]) == len(filled[1]) and any(as_text(c).count(" ") > 3 for c in filled[0])
 
 
 def _as_shown(cell: Any) -> object:
-    # An id such as 0007 may be the number 7, in the format 0000.
-    if type(cell.value) is int and set(cell.number_format) == {"0"}:
-        return str(cell.value).zfill(len(cell.number_format))
-    return cell.value
+    """An id such as S24-0007 may be the number 7, in the format "S24-"0000."""
+    if type(cell.value) is not int or cell.value < 0:
+        return cell.value
+    parts = _ID_FORMAT.findall(cell.number_format)
+    if "".join(parts) != cell.number_format or "0" not in parts:
+        return cell.value
+    digits = str(cell.value).zfill(zeros := parts.count("0"))
+    spare = len(digits) - zeros
+    places = iter([digits[: spare + 1], *digits[spare + 1 :]])
+    return "".join(next(places) if p == "0" else p.strip('"').removeprefix("\\") for p in parts)
+
+
+def _as_written(number: str) -> str:
+    """The id 1.10 is not 1.1, but the code 8140.0 is 8140."""
+    return re.sub(r"\.0+$", "", number)
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """Spark writes a table as a folder of parts, in a subfolder for each partition."""
+    parts = (file for file in visible_files(folder) if file.suffix.lower() == ".parquet")
+    return [p for p in parts if not any(name[0] == "_" for name in p.relative_to(folder).parts)]
 
 
 def _read_parquet(path: Path, columns: Header) -> Records:
     import pyarrow.parquet
 
-    # Spark writes a table as a folder of parts.
-    parts, numbers = sorted(path.glob("[!._]*.parquet")) or [path], count(1)
+    parts, numbers = parquet_parts(path) or [path], count(1)
     try:
         for part in parts:
             with part.open("rb") as binary, pyarrow.parquet.ParquetFile(binary) as file:
-                header = file.schema_arrow.names
+                # A partition's column is in its folder's name alone.
+                folders = (unquote(name).partition("=") for name in part.relative_to(path).parts)
+                shared = {key: value for key, equals, value in folders if equals}
+                shared = {k: v.replace("__HIVE_DEFAULT_PARTITION__", "") for k, v in shared.items()}
+                header = list(dict.fromkeys([*file.schema_arrow.names, *shared]))
                 own = {n: header[i] for n, i in columns.require(header, surely_names=True).items()}
-                for batch in file.iter_batches(256, columns=list(set(own.values()))):
-                    for record in batch.to_pylist():
+                for batch in file.iter_batches(256, columns=list({*own.values()} - {*shared})):
+                    for record in (shared | cells for cells in batch.to_pylist()):
                         yield next(numbers), {name: record[key] for name, key in own.items()}
     except pyarrow.ArrowException:
         raise InputError(f"{path} is damaged, or not a Parquet file.") from None
@@ -146,7 +204,7 @@ def _json_objects(path: Path, file: IO[str]) -> Records:
         if line.isspace():
             continue
         try:
-            record = json.loads(line)
+            record = json.loads(line, parse_float=_as_written)
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):

@@ -7,6 +7,7 @@ from typing import Any
 from ..classifier.decisions import MAX_SPANS, Decisions, Details, Record, evidence_span
 from ..classifier.records import case_record, gravity, needs_reading
 from ..corpus.reports import MAX_CHARACTERS, Report
+from ..corpus.store import patient_key
 from ..io.spool import Spool, Spooled
 from ..tumors.screen import NO
 from .predictor import NO_WORDS, PLAIN, Predictor, Result
@@ -94,11 +95,11 @@ def _gather(predictor: Predictor, reports: Iterable[Report], details: Details) -
     apart = [task.name for task in predictor.tasks if not predictor.decider(task.name).joins_cases]
     for report, decisions, error in predictor.predict(reports, details if apart else PLAIN):
         case = cases.setdefault(
-            report.group.casefold() if report.group else report.row, _Case(report.group or "")
+            patient_key(report.group) if report.group else report.row, _Case(report.group or "")
         )
         if not report.group:
             case.error = f"row {report.row} names no case"
-        elif len(report.text) > MAX_CHARACTERS:
+        elif report.problem or len(report.text) > MAX_CHARACTERS:
             case.error = error
         elif not error:
             case.places.append((report.id, spool.append(report.text.encode("utf-8", "replace"))))

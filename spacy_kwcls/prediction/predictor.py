@@ -78,9 +78,7 @@ class Predictor:
 
         def usable_texts() -> Iterator[list[str]]:
             for batch in _batches(reports):
-                waiting.append(
-                    [Result(report, Decisions(), _problem(report.text)) for report in batch]
-                )
+                waiting.append([Result(report, Decisions(), _problem(report)) for report in batch])
                 yield [result.report.text for result in waiting[-1] if not result.error]
 
         for made in map(iter, self.decide_batches(usable_texts(), details)):
@@ -119,7 +117,10 @@ def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
         yield batch
 
 
-def _problem(text: str) -> str | None:
+def _problem(report: Report) -> str | None:
+    text = report.text
+    if report.problem:
+        return f"row {report.row}: {report.problem}"
     if len(text) > MAX_CHARACTERS:
         return f"the text is over the limit of {MAX_CHARACTERS:,} characters"
     return None if has_words(text) else NO_WORDS

@@ -143,7 +143,10 @@ def _read_obo(path: Path) -> Iterator[Record]:
         by_code = (icdo_kind(value) for value in linked if value and value.startswith(ICDO))
         kind = ANATOMY if identifier.startswith("UBERON:") else next(by_code, None)
         yield make_record(
-            [re.sub(r"\\(.)", r"\1", name) for name in term.get("name", []) + synonyms],
+            [
+                re.sub(r"\\(.)", r"\1", re.sub(r"\\[Wnt]", " ", name))
+                for name in term.get("name", []) + synonyms
+            ],
             [identifier, *linked],
             MALIGNANT if identifier in cancers else kind,
         )
@@ -156,10 +159,19 @@ def _obo_terms(lines: Iterable[str]) -> Iterator[dict[str, list[str]]]:
             if stanza == "[Term]":
                 yield fields
             stanza, fields = line, {}
-        elif value := line.partition(":")[2].strip():
+        elif value := _obo_value(line):
             fields.setdefault(line.partition(":")[0], []).append(value)
     if stanza == "[Term]":
         yield fields
+
+
+def _obo_value(line: str) -> str:
+    """Without its trailing `{modifiers}` and `! comment`. A synonym's quotes say where it ends."""
+    value = line.partition(":")[2].strip()
+    if value.startswith('"'):
+        return value
+    value = re.split(r"(?<!\\)!", value, maxsplit=1)[0]
+    return re.sub(r"(?<!\\)\{[^{}]*\}\s*$", "", value).strip()
 
 
 def _descendants(terms: dict[str, dict[str, list[str]]], root: str) -> set[str]:

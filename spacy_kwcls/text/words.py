@@ -84,7 +84,7 @@ def _scan(characters: Array, letters: Array, offsets: Array) -> tuple[Array, Arr
                 start, key = i, EMPTY_KEY
             for letter in range(offsets[code], offsets[code + 1]):
                 key = extend_key(key, letters[letter])
-        elif start >= 0:
+        elif start >= 0 and not 0x300 <= code < 0x370:  # An accent may follow its letter.
             keys[count] = key ^ (key >> np.uint64(32))
             spans[count, 0], spans[count, 1] = start, i
             count, start = count + 1, -1

@@ -11,11 +11,12 @@ from spacy.training import Example
 
 from ..corpus.examples import ReportExample
 from ..corpus.reports import UNNAMED_TASK, Columns, Report
-from ..corpus.sources import has_columns, read_reports, visible_files
+from ..corpus.sources import has_columns, read_reports
 from ..corpus.splits import count_overlap, split_off
 from ..corpus.store import store_reports, tasks_of
 from ..corpus.strays import without_stray_labels
 from ..errors import InputError
+from ..io.files import visible_files
 from ..text.docs import needs_docs
 
 logger = logging.getLogger(__name__)

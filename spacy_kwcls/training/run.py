@@ -2,10 +2,12 @@
 
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from spacy.language import DEFAULT_CONFIG, Language
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import DIR_MODEL_BEST, DIR_MODEL_LAST, train
@@ -32,6 +34,33 @@ def train_model(
     """
     checkpoints = output.resolve().with_name(output.resolve().name + ".partial")
     check_output(checkpoints, [], holds_only(*_CHECKPOINTS))
+    with _alone(checkpoints):
+        _train(config_path, overrides, output, checkpoints, resume, gpu_id)
+
+
+@contextmanager
+def _alone(checkpoints: Path) -> Iterator[None]:
+    """Two runs would share their checkpoints, and one deliver the other's model."""
+    path = checkpoints.with_name(f".{checkpoints.name}.lock")
+    try:
+        held = FileLock(path).acquire(timeout=0)
+    except Timeout:
+        raise InputError("Another training is writing to that --output. Choose another.") from None
+    try:
+        with held:
+            yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def _train(
+    config_path: Path,
+    overrides: Mapping[str, Any],
+    output: Path,
+    checkpoints: Path,
+    resume: bool,
+    gpu_id: int,
+) -> None:
     use_device(gpu_id)
     if resume:
         overrides = {**overrides, "paths.start_from": str(_last_saved(checkpoints, output))}

@@ -11,7 +11,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from spacy_kwcls.errors import InputError
-from spacy_kwcls.io.tables import read_table
+from spacy_kwcls.io.tables import BROKEN, read_table
 
 ROWS = [
     {"id": "0007", "text": 'Line one,\nline "two"; é', "label": "8140"},
@@ -95,10 +95,47 @@ def test_a_value_is_not_taken_for_the_header(tmp_path):
         list(read_table(tmp_path / "t.csv", ["text"], ["id"]))
 
 
-def test_rows_may_lack_their_last_cells_and_a_footer_is_left_out(tmp_path, caplog):
-    (tmp_path / "t.csv").write_text("id,text,label\n1,a\n2,b\n\n(2 rows affected)\n")
-    assert [row["text"] for row in read(tmp_path / "t.csv")] == ["a", "b"]
-    assert "left out the last row, 5" in caplog.text
+def test_a_second_header_and_a_database_s_footer_are_no_rows(tmp_path):
+    (tmp_path / "t.csv").write_text("label,text\n1,a\nText,label\nb,2\n\n(2 rows affected)\n")
+    assert read(tmp_path / "t.csv") == [{"text": "a", "label": "1"}, {"text": "b", "label": "2"}]
+
+
+@pytest.mark.parametrize(
+    ("content", "whole"),
+    [
+        ("text\tid\nhead\ntail\t1\nfine\t2\n", ["fine"]),
+        ("id\ttext\n1\tfine\n2\thead\ntail\n", ["fine"]),
+        ("id,text,note\n1,fine,\n2,head\ntail,\n3,also,\n", ["fine", "also"]),
+        ("id,text,note\n1,head, tail,\n2,fine,\n", ["fine"]),
+        ('id|text\n1|"Mole" on back\n', ['"Mole" on back']),
+    ],
+)
+def test_no_piece_of_a_broken_row_passes_for_a_whole_one(tmp_path, content, whole):
+    (tmp_path / "t.txt").write_text(content)
+    rows = read_table(tmp_path / "t.txt", ["text"], ["id"], keep_broken=True)
+    assert [cells["text"] for _, cells in rows if BROKEN not in cells] == whole
+
+
+def test_a_workbook_s_ids_are_as_shown_and_no_sheet_of_reports_is_skipped(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["id", "text", "label"])
+    for row, form in enumerate(['"S24-"00000', "000-00", "0", "General"], 2):
+        workbook.active.append([123, "a", "b"])
+        workbook.active.cell(row, 1).number_format = form
+    workbook.save(path := tmp_path / "t.xlsx")
+    assert [row["id"] for row in read(path)] == ["S24-00123", "001-23", "123", "123"]
+    workbook.create_sheet("2024").append([5, "The rest of the reports go here.", "c"])
+    workbook.save(path)
+    with pytest.raises(InputError, match="sheet 2024 may go on"):
+        read(path)
+
+
+def test_spark_s_partitions_and_linked_folders_are_read(tmp_path):
+    table = pyarrow.Table.from_pylist([row | {"label": "8140/3"} for row in ROWS])
+    pyarrow.parquet.write_to_dataset(table, tmp_path / "real", ["label"])
+    (tmp_path / "all").mkdir()
+    (tmp_path / "all/linked").symlink_to(tmp_path / "real")
+    assert read(tmp_path / "all") == table.to_pylist()
 
 
 def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
@@ -148,8 +185,8 @@ def test_any_text_survives(tmp_path_factory, texts, separator):
         ("t.xls", b"Secret", "Save it as .xlsx"),
         ("t.tsv", b'text\tlabel\n"Secret\nb\t2\n', "row 2: a quoted cell"),
         ("t.tsv", b'label\ttext\n1\t"Secret\n2\tb 2"\n', "row 2: a quote joins 2 lines"),
-        ("t.csv", b"id,text,label\n1,a\nSecret of him,1\n", "row 3: fewer cells"),
-        ("t.csv", b"label,text\n1,a\nSecret of him\n2,b\n", "row 3: fewer cells"),
+        ("t.csv", b"id,text,label\n1,a\nSecret of him,1\n", "row 2: fewer cells"),
+        ("t.csv", b"label,text\n1,a\nSecret of him\n2,b\n", "row 2: row 3, which has fewer cells"),
         ("t.csv", b"label,text,\n1,a, Secret,\n", "row 2: more cells"),
         ("t.csv", b"Secret Smith,text,lobular carcinoma\n", "no column 'label'"),
         ("t.spacy", b"Secret", "has no columns"),

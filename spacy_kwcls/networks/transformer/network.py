@@ -86,9 +86,10 @@ class WindowedEncoder(PooledNetwork):
         windows = sorted(self.windows(batch.texts), key=lambda window: len(window.pieces))
         parts = self._parts(windows)
         # Only the last parts keep their activations. The backward pass runs the others again.
+        # It draws the same dropout masks only on the device of a tensor argument: hence the bias.
         to_come = np.cumsum([len(part) * len(part[-1].pieces) for part in parts[::-1]])[::-1]
         results = [
-            checkpoint(self._pool_part, part, use_reentrant=False)
+            checkpoint(lambda own, _: self._pool_part(own), part, self.bias, use_reentrant=False)
             if pieces > self.settings.pieces_at_once and torch.is_grad_enabled()
             else self._pool_part(part)
             for part, pieces in zip(parts, to_come, strict=True)
