@@ -13,19 +13,20 @@ from ..corpus.labels import count_classes, doubtful_labels
 from ..corpus.reports import Report
 from ..corpus.store import Texts, tasks_of
 from ..errors import InputError
-from ..icdo.codes import HISTOLOGY, SITE, TOPOGRAPHY_LEVELS, icdo_code
+from ..icdo.codes import HISTOLOGY, SITE, TOPOGRAPHY_LEVELS, family_of, icdo_code
 from ..io.outputs import Files
 from ..keywords.npmi import npmi_keywords
 from ..keywords.sources import SOURCES, check_source, choose_keywords, read_keyword_file
 from ..terms.terminology import Terminology
 from ..text.floor import MIN_PATIENTS, MIN_ROWS, words_above_floor
 from ..tumors.coder import Coder
-from .task import UNREAD, Task, gold_classes
-from .trust import aliases_of, named_codes
+from .task import GUARDED, UNREAD, Task, gold_classes
+from .trust import aliases_of, named_codes, record_of
 
 logger = logging.getLogger(__name__)
 
-_READER_SAMPLE, _READER_FITS = 300, 0.4
+# How many reports the reader is tried on, and in what share of them it must find the label.
+_GUARD_SAMPLE, _JOIN_SAMPLE, _READER_FITS = 300, 10_000, 0.4
 # A resumed run that splits its dev set anew has 85% of the reports.
 _ENOUGH_TO_GO_ON = 0.7
 
@@ -84,30 +85,31 @@ def fit_reader(
 ) -> Coder | None:
     """Set each task's `reading`: as asked, if the reader often finds its labels in its reports."""
     coded_tasks = [task for task in tasks if task.level and reading != UNREAD]
-    coder = Coder(files()) if coded_tasks else None
-    order = np.random.default_rng(0).permutation(len(reports)).tolist()
     for task in tasks:
         task.reading = UNREAD
-        if coder and task in coded_tasks:
-            labelled = (
-                reports[i] for i in order if icdo_code(reports[i].labels.get(task.name, ""))
+    if not coded_tasks:
+        return None
+    coder, size = Coder(files()), _GUARD_SAMPLE if reading == GUARDED else _JOIN_SAMPLE
+    order = np.random.default_rng(0).permutation(len(reports)).tolist()
+    cancers = (reports[i] for i in order if any(map(icdo_code, reports[i].labels.values())))
+    sample = list(islice(cancers, size))
+    coded = coder.code(Texts(sample), rivals=True)
+    for task in coded_tasks:
+        level = SITE if task.level in TOPOGRAPHY_LEVELS else HISTOLOGY
+        found = [
+            family_of(code) in map(family_of, named_codes(own, level))
+            for report, own in zip(sample, coded, strict=True)
+            if (code := icdo_code(report.labels.get(task.name, "")))
+        ]
+        if (share := fmean(found or [1])) >= _READER_FITS:
+            task.reading, task.aliases = reading, aliases_of(task, coder)
+            task.reader_record = record_of(task, sample, coded)
+        else:
+            logger.warning(
+                "%s: the tumour reader finds the label in only %.0f%% of the reports, so it is "
+                "left out. They may not be in English, or their labels not ICD-O's.",
+                *(task.name, 100 * share),
             )
-            sample = list(islice(labelled, _READER_SAMPLE))
-            level = SITE if task.level in TOPOGRAPHY_LEVELS else HISTOLOGY
-            # Up to the site, or to the family of the histology.
-            found = fmean(
-                task.standard(report.labels[task.name])[:3]
-                in {c[:3] for c in named_codes(own, level)}
-                for report, own in zip(sample, coder.code(Texts(sample), rivals=True), strict=True)
-            )
-            if found >= _READER_FITS:
-                task.reading, task.aliases = reading, aliases_of(task, coder)
-            else:
-                logger.warning(
-                    "%s: the tumour reader finds the label in only %.0f%% of the reports, so it is "
-                    "left out. They may not be in English, or their labels not ICD-O's.",
-                    *(task.name, 100 * found),
-                )
     return coder if any(task.is_read for task in tasks) else None
 
 

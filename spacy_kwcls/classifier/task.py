@@ -40,6 +40,8 @@ class Task:
     """What the tumour reader does for it, if it is an ICD-O task."""
     aliases: dict[str, str] = field(default_factory=dict)
     """The class of each untrained subtype whose name the user has made one of its keywords."""
+    reader_record: dict[str, list[int]] = field(default_factory=dict)
+    """For each code that the reader gave a training report: how often it was wrong, and right."""
 
     @cached_property
     def trained(self) -> int:
@@ -125,6 +127,7 @@ class Task:
             "acceptance": asdict(self.acceptance),
             "reading": self.reading,
             "aliases": self.aliases,
+            "reader_record": self.reader_record,
         }
 
     @classmethod
@@ -140,6 +143,7 @@ class Task:
             Acceptance(**saved["acceptance"]),
             saved.get("reading", GUARDED),
             saved.get("aliases", {}),
+            saved.get("reader_record", {}),
         )
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..corpus.reports import Report
 from ..icdo.codes import HISTOLOGY, MORPHOLOGY, SITE, SUBSITE, family_of, icdo_level, parent_code
 from ..icdo.groups import Groups
 from ..icdo.ranges import code_number
@@ -27,7 +28,9 @@ PRIOR = {
     "reader:chosen": 1.0,
     "reader:probability": 2.5,
     "reader:chosen_by_count": -0.8,
-    "reader:untrained": -3.0,
+    "reader:chosen_by_record": 0.4,
+    "reader:untrained": -2.5,
+    "reader:untrained_refused": -1.0,
     "reader:untrained_probability": 1.5,
     "reader:untrained_vague": -2.0,
     "reader:untrained_subtype": -0.5,
@@ -78,6 +81,16 @@ def opinion_of(task: Task, coded: Sequence[Coded]) -> Opinion:
     for text, column, probability, first in reversed(entries):
         table[:, text, column] = max(probability, 1e-6), first
     return Opinion(list(columns), *table)
+
+
+def record_of(
+    task: Task, reports: Sequence[Report], coded: Sequence[Coded]
+) -> dict[str, list[int]]:
+    record: dict[str, list[int]] = {}
+    for report, own in zip(reports, coded, strict=True):
+        for code in list(named_codes(own, task.level))[: task.name in report.labels]:
+            record.setdefault(code, [0, 0])[task.standard(report.labels[task.name]) == code] += 1
+    return record
 
 
 def aliases_of(task: Task, coder: Coder) -> dict[str, str]:
@@ -150,6 +163,8 @@ def _features(
     texts, new = np.arange(len(logs)), (named & ~trained).astype(np.float32)
     counts = np.pad(task.sizes, (0, logs.shape[1] - len(task.labels)))
     count = np.log(np.maximum(counts, 1)).astype(np.float32) / 3
+    record = [task.reader_record.get(label, (0, 0)) for label in opinion.labels]
+    misses, hits = np.log1p(np.array(record, np.float32).T)
     vague, subtype = np.zeros((2, *logs.shape), np.float32)
     for text, column in np.argwhere(new).tolist():
         code, rival = opinion.labels[column], opinion.labels[top[text]]
@@ -163,7 +178,10 @@ def _features(
         "reader:chosen": opinion.chosen,
         "reader:probability": opinion.probabilities,
         "reader:chosen_by_count": opinion.chosen * trained * count,
+        "reader:chosen_by_record": opinion.chosen * trained * (hits - misses),
         "reader:untrained": new,
+        # A code that training reports state and never have is one that this registry does not use.
+        "reader:untrained_refused": new * misses,
         "reader:untrained_probability": new * opinion.probabilities,
         "reader:untrained_vague": vague,
         "reader:untrained_subtype": subtype,
