@@ -10,16 +10,16 @@ from spacy_kwcls.presets import presets
 from tests.support import DEMO, SMALL, all_bytes, demo_rows, read_csv, run, write_csv
 
 SECRETS = ("zebedee", "quillfeather", "7741903")
-GROUPS = pytest.mark.parametrize("group", [[], ["--group", "patient"]], ids=["rows", "patients"])
+GROUPS = pytest.mark.parametrize("group", [[], ["--group", "person"]], ids=["rows", "patients"])
 
 
 def planted(rows, label, value):
     """Nine reports, one under the floor for rows, whose class nothing else marks so well."""
     rows = [
-        {"patient": str(i), "label": row[label], "text": row["text"]} for i, row in enumerate(rows)
+        {"person": str(i), "label": row[label], "text": row["text"]} for i, row in enumerate(rows)
     ]
     for i, row in enumerate(rows[:9]):
-        row |= {"patient": "7741903", "label": value, "text": f"Zebedee Quillfeather 7741903 {i}"}
+        row |= {"person": "7741903", "label": value, "text": f"Zebedee Quillfeather 7741903 {i}"}
     return rows
 
 
@@ -99,7 +99,7 @@ def test_a_cell_that_has_slipped_into_a_column_of_codes_is_not_saved(tmp_path, c
     for row in rows[10:13]:
         row["histology"] = "unknown"
     table, model = write_csv(tmp_path / "in.csv", rows), tmp_path / "model"
-    options = ["--label=histology", "--group=patient", "--training.max_epochs=1", *SMALL]
+    options = ["--label=histology", "--group=person", "--training.max_epochs=1", *SMALL]
     run("train", table, "--dev", table, "--output", model, *options)
     said = "".join(capsys.readouterr())
     assert "is no ICD-O code in rows 5, 6," in said

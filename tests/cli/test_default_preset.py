@@ -99,14 +99,14 @@ def test_top_lists_the_candidates_in_order(model, tmp_path):
 
 def test_a_case_takes_all_its_reports_and_a_disagreement_goes_to_review(model, tmp_path):
     rows = [
-        {"tumour": "A", "text": "Lymph node, biopsy: stains are pending."},
+        {"tumour": "A", "text": "Biopsy. Stains are pending."},
         *[{"tumour": "B", "text": report_of("8140")}] * 3,
         {"tumour": "NULL", "text": report_of("8140")},
         {"tumour": "B", "text": report_of("8500")},
-        {"tumour": "a", "text": report_of("8520")},
+        {"tumour": "a", "text": report_of("8500")},
     ]
     first, second, nameless = predict(model, tmp_path, rows, "--case", "tumour")
-    assert (first["id"], first["histology"], first["histology_accepted"]) == ("A", "8520", True)
+    assert (first["id"], first["histology"], first["histology_accepted"]) == ("A", "8500", True)
     assert (second["id"], second["histology_accepted"]) == ("B", False)
     assert nameless["error"] == "row 6 names no case"
     backwards = predict(model, tmp_path, rows[::-1], "--case", "tumour")
