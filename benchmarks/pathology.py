@@ -97,12 +97,12 @@ def hard_cases(coder: Coder, data: Path) -> Figures:
     yield f"Right, of {len(cases)} model-written cases", str(right)
 
 
-def speed(terms: Path | None, texts: list[str], plain: float, folder: Path) -> Figures:
-    nlp = load_predictor(BUILTIN, terms=terms).nlp
+def speed(model: Path, terms: Path | None, texts: list[str], plain: float, folder: Path) -> Figures:
+    nlp = load_predictor(model, terms=terms).nlp
     table = tcga.write_rows(
         ({"text": text} for text in islice(cycle(texts), FILE_REPORTS)), folder / "new.jsonl"
     )
-    command = ["predict", BUILTIN, table, "--output", folder / "codes.csv"]
+    command = ["predict", model, table, "--output", folder / "codes.csv"]
     command += ["--terms", terms] if terms else []
     runs: dict[str, tuple[int, Callable[[], object]]] = {
         "`kwcls predict`": (FILE_REPORTS, lambda: kwcls(*command)),
@@ -113,7 +113,10 @@ def speed(terms: Path | None, texts: list[str], plain: float, folder: Path) -> F
     nlp(texts[0])
     for name, (count, run) in runs.items():
         yield f"{name}, times the plain CNN", f"{count / seconds(run) / plain:.1f}"
-    code, joined = nlp.get_pipe("kw_tumors").coder.code, "\n".join(texts)  # type: ignore[attr-defined]
+
+
+def growth(coder: Coder, texts: list[str]) -> Figures:
+    code, joined = coder.code, "\\n".join(texts)
     short, long = (
         median(seconds(lambda size=size: code([joined[:size]])) for _ in range(3))  # type: ignore[misc]
         for size in (100_000, 1_000_000)
@@ -137,6 +140,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", default=["test"])
+    parser.add_argument(
+        "--time", nargs="*", type=Path, default=[], help="trained models to time too"
+    )
     arguments = parser.parse_args()
     data = arguments.data
     rows, fitting = labelled(data, *arguments.parts), labelled(data, "train", "dev")
@@ -152,8 +158,15 @@ def main() -> None:
                 return [coded.reportable != "no" for coded in coder.code(texts)]
 
             figures = [*coding(coder, data, rows), *unseen_classes(coder, fitting, rows)]
-            figures += [*hard_cases(coder, data), *screening(keeps, data, rows)]
-            columns.append(dict([*figures, *speed(terms, texts, plain, folder)]))
+            figures += [
+                *hard_cases(coder, data),
+                *screening(keeps, data, rows),
+                *growth(coder, texts),
+            ]
+            columns.append(dict([*figures, *speed(BUILTIN, terms, texts, plain, folder)]))
+        for model in arguments.time:
+            each = plain / len(load_predictor(model).tasks)
+            print(model, *map(": ".join, speed(model, None, texts, each, folder)), sep="\n  ")
     usual = KeywordScreen(data / "registry/seer-reportability-keywords.txt")
     columns.append(dict(screening(lambda texts: list(map(usual.keeps, texts)), data, rows)))
     print("| | With `--terms` | Without | IMS's keywords |\n| --- | --- | --- | --- |")

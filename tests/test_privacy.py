@@ -99,7 +99,7 @@ def test_a_cell_that_has_slipped_into_a_column_of_codes_is_not_saved(tmp_path, c
     for row in rows[10:13]:
         row["histology"] = "unknown"
     table, model = write_csv(tmp_path / "in.csv", rows), tmp_path / "model"
-    options = ["--label=histology", "--group=person", "--training.max_epochs=1", *SMALL]
+    options = ["--label=histology", "--group=patient", "--training.max_epochs=1", *SMALL]
     run("train", table, "--dev", table, "--output", model, *options)
     said = "".join(capsys.readouterr())
     assert "is no ICD-O code in rows 5, 6," in said
