@@ -116,7 +116,7 @@ def speed(model: Path, terms: Path | None, texts: list[str], plain: float, folde
 
 
 def growth(coder: Coder, texts: list[str]) -> Figures:
-    code, joined = coder.code, "\\n".join(texts)
+    code, joined = coder.code, "\n".join(texts)
     short, long = (
         median(seconds(lambda size=size: code([joined[:size]])) for _ in range(3))  # type: ignore[misc]
         for size in (100_000, 1_000_000)
