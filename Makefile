@@ -13,7 +13,7 @@ test: .venv/with-$(TEST_EXTRAS)
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/with-$(EXTRAS)
 
