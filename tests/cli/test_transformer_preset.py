@@ -74,8 +74,8 @@ def test_resume_goes_on_from_the_trained_encoder(model, tmp_path, refusal):
     shutil.copytree(model, tmp_path / "model")
     options = ["--resume", "--output", tmp_path / "model", "--training.max_steps=1"]
     assert "another architecture" in refusal(*TRAIN, *options, "--preset=cnn")
-    run(*TRAIN, *options, *small_transformer(tmp_path / "gone")[:4])
-    assert spacy.load(tmp_path / "model")(TEXT).cats["8170"] > 0.5
+    run(*TRAIN, "--label=site", *options, *small_transformer(tmp_path / "gone")[:4])
+    assert spacy.load(tmp_path / "model")(TEXT).cats["histology:8170"] > 0.5
 
 
 def test_minilm_trains_under_spacy_train_and_loads_offline(tiny_encoder, tmp_path):
