@@ -56,6 +56,7 @@ workflows:
   clauses: [terms, clause-convert, clause-train, clause-evaluate, clause-package]
   tcga: [tcga-table, tcga-train]
 
+# Quotes keep a path with spaces whole. scripts/unquote.py removes them on Windows.
 commands:
   - name: builtin
     help: "Screen and code a few made-up reports, with no training."
@@ -70,7 +71,7 @@ commands:
   - name: terms
     help: "Build the terminology folder."
     script:
-      - "python -m spacy_kwcls terms '${vars.terms}' --output work/${vars.name}/terms"
+      - "python -m scripts.unquote spacy_kwcls terms '${vars.terms}' --output work/${vars.name}/terms"
     deps: ["${vars.terms}"]
     outputs: ["work/${vars.name}/terms"]
 
@@ -78,7 +79,7 @@ commands:
     help: "Split the table into train, dev and test."
     script:
       - >-
-        python -m spacy_kwcls convert '${vars.table}' --label ${vars.label} --text ${vars.text}
+        python -m scripts.unquote spacy_kwcls convert '${vars.table}' --label ${vars.label} --text ${vars.text}
         --group '${vars.group}' --output work/${vars.name}/corpus
     deps: ["${vars.table}"]
     outputs: ["work/${vars.name}/corpus"]
@@ -87,7 +88,7 @@ commands:
     help: "Train the report classifier."
     script:
       - >-
-        python -m spacy train '${vars.config}' --output work/${vars.name}/training
+        python -m scripts.unquote spacy train '${vars.config}' --output work/${vars.name}/training
         --paths.train work/${vars.name}/corpus/train.spacy
         --paths.dev work/${vars.name}/corpus/dev.spacy --paths.terms work/${vars.name}/terms
         --gpu-id ${vars.gpu_id}
@@ -118,7 +119,7 @@ commands:
     help: "Split the clauses into train and test."
     script:
       - >-
-        python -m spacy_kwcls convert '${vars.clauses}' --label ${vars.clause_label}
+        python -m scripts.unquote spacy_kwcls convert '${vars.clauses}' --label ${vars.clause_label}
         --group '${vars.clause_group}' --dev-share 0 --output work/${vars.name}/clauses
     deps: ["${vars.clauses}"]
     outputs: ["work/${vars.name}/clauses"]
@@ -127,7 +128,7 @@ commands:
     help: "Train the clause classifier."
     script:
       - >-
-        python -m spacy_kwcls train work/${vars.name}/clauses/train.spacy --config configs/clauses.cfg
+        python -m scripts.unquote spacy_kwcls train work/${vars.name}/clauses/train.spacy --config configs/clauses.cfg
         --label ${vars.clause_label} --terms work/${vars.name}/terms --captions '${vars.captions}'
         --positive '${vars.positive}' --output work/${vars.name}/clause-model
     deps: ["configs/clauses.cfg", "work/${vars.name}/clauses", "work/${vars.name}/terms"]
@@ -178,7 +179,7 @@ commands:
     help: "Run the report steps on TCGA."
     script:
       - >-
-        python -m spacy project run reports . --vars.name tcga --vars.table work/tcga/reports.jsonl
+        python -m scripts.unquote spacy project run reports . --vars.name tcga --vars.table work/tcga/reports.jsonl
         --vars.terms assets/tcga/terms --vars.group id --vars.label '${vars.label}'
         --vars.config '${vars.config}' --vars.gpu_id=${vars.gpu_id}
     deps: ["work/tcga/reports.jsonl", "assets/tcga/terms"]

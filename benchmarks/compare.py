@@ -43,6 +43,7 @@ METHODS = {
     "no-terms": ("`default`, no terminology", "--keywords npmi"),
     "encoder": ("Transformer", "--preset transformer --keywords none"),
     "encoder-cui": ("Transformer + CUI", "--preset transformer --keywords cui"),
+    "no-patients": ("`default`, no patient column", "--group="),
     "closed": ("`default --no-all-codes`", "--no-all-codes"),
     "no-reader": ("`default`, no reader", f"{_CHANNEL}.reader none"),
 }

@@ -47,7 +47,7 @@ def rates(
     texts: list[str], size: int, mixed: bool, device: torch.device
 ) -> Iterator[tuple[str, float, float]]:
     """Ours and the baseline's. Both start from words that are already numbered, on the CPU."""
-    vocabulary = Vocabulary(words_above_floor(texts, list(map(str, range(len(texts))))))
+    vocabulary = Vocabulary(words_above_floor(texts, list(map(str, range(len(texts)))))[0])
     shim: Any = make_word_cnn(mixed_precision=mixed).shims[0]
     shim.device = device
     shim.build(vocabulary, [CLASSES])

@@ -17,3 +17,9 @@ class InputError(typer.BadParameter, ValueError):
 
 def is_full_disk(error: Exception) -> bool:
     return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """PyTorch reports a full GPU, and a full main memory, as a `RuntimeError`."""
+    said = str(error) if isinstance(error, RuntimeError) else ""
+    return isinstance(error, MemoryError) or "out of memory" in said or "allocate memory" in said

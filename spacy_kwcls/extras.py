@@ -18,5 +18,5 @@ def has_extra(extra: str) -> bool:
 
 def require_extra(extra: str, feature: str) -> None:
     if not has_extra(extra):
-        python = ", on Python 3.11 or 3.12" * (extra == "umls")
+        python = ", on Python 3.11 or 3.12 and not Windows" * (extra == "umls")
         raise InputError(f'{feature} needs an extra{python}: pip install "spacy-kwcls[{extra}]"')

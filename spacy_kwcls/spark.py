@@ -1,5 +1,7 @@
 """The predictions of `kwcls predict`, as columns of a Spark DataFrame."""
 
+import atexit
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +15,6 @@ from .corpus.reports import Report, join_text
 from .errors import InputError
 from .extras import require_extra
 from .io.header import Header
-from .io.outputs import Files, read_files, write_files
 from .io.writers import arrow_schema
 from .prediction.device import CPU
 from .prediction.loading import load_predictor
@@ -61,13 +62,10 @@ def add_predictions(
     schema, added = arrow_schema(fields), arrow_schema({prefix + k: v for k, v in fields.items()})
     if taken := {*map(str.lower, added.names)} & {*map(str.lower, frame.columns)}:
         raise InputError(f"The DataFrame has a column {min(taken)!r}. Give prefix='predicted_'.")
-    # The files travel with the job, so executors need no shared disk.
-    with tempfile.TemporaryDirectory() as folder:
-        predictor.nlp.to_disk(folder)
-        files, key = read_files(Path(folder)), uuid.uuid4().hex
+    archive = _ship(predictor, frame.sparkSession)
 
     def predict(parts: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
-        own = _load_once(key, files)
+        own = _load_once(archive)
         for part in parts:
             cells = zip(*(part.column(i).to_pylist() for i in positions), strict=True)
             reports = (Report(0, "", join_text(cell or "" for cell in row), {}) for row in cells)
@@ -80,11 +78,25 @@ def add_predictions(
     return frame.mapInArrow(predict, StructType([*frame.schema, *from_arrow_schema(added)]))
 
 
-def _load_once(key: str, files: Files) -> Predictor:
-    if key not in _loaded:
+def _ship(predictor: Predictor, session: Any) -> str:
+    """Send the model as a file, which Spark moves in pieces: a job is limited to 128 MB."""
+    # Executors fetch it from the driver when the job runs, which may be much later.
+    folder = Path(tempfile.mkdtemp(prefix="kwcls-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as saved:
+        predictor.nlp.to_disk(saved)
+        archive = shutil.make_archive(str(folder / uuid.uuid4().hex), "zip", saved)
+    session.addArtifacts(archive, file=True)
+    return Path(archive).name
+
+
+def _load_once(archive: str) -> Predictor:
+    from pyspark import SparkFiles
+
+    if archive not in _loaded:
         for earlier in list(_loaded)[: 1 - _MODELS_KEPT]:
             del _loaded[earlier]
         with tempfile.TemporaryDirectory() as folder:
-            write_files(files, Path(folder))
-            _loaded[key] = load_predictor(Path(folder))
-    return _loaded[key]
+            shutil.unpack_archive(SparkFiles.get(archive), folder)
+            _loaded[archive] = load_predictor(Path(folder))
+    return _loaded[archive]

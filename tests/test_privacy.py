@@ -14,11 +14,11 @@ GROUPS = pytest.mark.parametrize("group", [[], ["--group", "person"]], ids=["row
 
 
 def planted(rows, label, value):
-    """Nine reports, one under the floor for rows, whose class nothing else marks so well."""
+    """Twenty reports of one patient, whose class nothing else marks so well."""
     rows = [
         {"person": str(i), "label": row[label], "text": row["text"]} for i, row in enumerate(rows)
     ]
-    for i, row in enumerate(rows[:9]):
+    for i, row in enumerate(rows[:20]):
         row |= {"person": "7741903", "label": value, "text": f"Zebedee Quillfeather 7741903 {i}"}
     return rows
 
@@ -104,4 +104,24 @@ def test_a_cell_that_has_slipped_into_a_column_of_codes_is_not_saved(tmp_path, c
     said = "".join(capsys.readouterr())
     assert "is no ICD-O code in rows 5, 6," in said
     assert "unknown" in spacy.load(model).get_pipe("kw_textcat").labels
-    assert_secret(all_bytes(model) + said.encode())
+    run("evaluate", model, table, "--report", model / "../r.html", "--output", model / "../s.json")
+    table.unlink()
+    assert "(label of row 5)" in (tmp_path / "s.json").read_text()
+    assert_secret(all_bytes(tmp_path) + (said + "".join(capsys.readouterr())).encode())
+
+
+def test_hashed_words_still_decide_after_saving_and_going_on(tmp_path):
+    rows = [{"label": "a", "text": f"common text {i} zebedee"} for i in range(15)]
+    rows += [{"label": "b", "text": f"common text {i} quillfeather"} for i in range(15)]
+    table, model = write_csv(tmp_path / "in.csv", rows), tmp_path / "model"
+    options = ["--label=label", "--dev", table, "--preset=cnn", "--output", model, *SMALL]
+    run("train", table, *options)
+    run("train", table, *options, "--resume", "--training.max_epochs=1")
+    nlp = spacy.load(model)
+    assert (
+        nlp("common text 1 zebedee").cats["a"]
+        > 0.8
+        > 0.2
+        > nlp("common text 1 quillfeather").cats["a"]
+    )
+    assert_secret(b"carcinoma" + all_bytes(model))

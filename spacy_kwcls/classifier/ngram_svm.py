@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 from spacy.util import minibatch
 
 from ..compiled import kernel
-from ..text.floor import above_floor
+from ..text.floor import spread_of
 from ..text.index import build_index, probe
 from ..text.ngrams import HALF, PIECE, ngrams_of, pieces_of, text_ngrams
 from ..text.vocabulary import Vocabulary, WordBatch
@@ -54,10 +54,12 @@ class NgramSVM:
 
         chosen, sizes = _balanced_sample(gold), gold.max(axis=0) + 1
         texts, groups = [texts[i] for i in chosen], [groups[i] for i in chosen]
-        keys, counts = above_floor(
+        keys, counts, plain = spread_of(
             groups,
             lambda i: np.append(text_ngrams(texts[i], vocabulary), pieces_of(texts[i] * pieces)),
         )
+        # A pair of common words, or a chain of pieces, could spell a name out. A row can't.
+        keys, counts = keys[plain | (keys < HALF)], counts[plain | (keys < HALF)]
         kept = np.argsort(-counts, kind="stable")[: MAX_WEIGHTS // sizes.sum()]
         owners = len(set(groups) - {None}) + groups.count(None)
         keys, idf = keys[kept], np.log((1 + owners) / (1 + counts[kept])) + 1

@@ -40,15 +40,15 @@ def prepare(
     npmi_top: int,
     *,
     mend_spelling: bool,
-) -> tuple[list[Task], list[str]]:
-    """The tasks, with their keywords, and the words that get an embedding."""
+) -> tuple[list[Task], list[str], np.ndarray]:
+    """The tasks and keywords, the words that get an embedding, and the keys of hashed ones."""
     tasks = [count_task(name, reports) for name in tasks_of(reports, (), "The training data")]
     terminology = Terminology(Path(terms)) if terms else None
     check_source(keywords, terminology)
     classes = {task.name: task.labels for task in tasks}
     own = {} if keywords in SOURCES else read_keyword_file(Path(keywords), classes)
     texts, groups = Texts(reports), [report.group for report in reports]
-    words = saveable_words(texts, groups)
+    words, to_hash = saveable_words(texts, groups)
     for task, gold in zip(tasks, gold_classes(tasks, reports).T, strict=True):
         if terminology:
             task.titles = {
@@ -65,9 +65,9 @@ def prepare(
         )
     phrases = [phrase for task in tasks for own_phrases in task.phrases for phrase in own_phrases]
     words = list(dict.fromkeys([*words, *" ".join(phrases).split()]))
-    if not words:
+    if not (words or len(to_hash)):
         raise InputError(NO_WORDS)
-    return tasks, words
+    return tasks, words, to_hash
 
 
 def count_task(name: str, reports: Sequence[Report]) -> Task:
@@ -130,10 +130,10 @@ def check_going_on(earlier: Sequence[Task], tasks: Sequence[Task], source: Path)
             )
 
 
-def saveable_words(texts: Texts, groups: list[str | None]) -> list[str]:
+def saveable_words(texts: Texts, groups: list[str | None]) -> tuple[list[str], np.ndarray]:
     if unknown := groups.count(None):
         logger.warning(
-            "%s reports name no patient, so their words are kept only if %d rows have them. "
+            "%s reports name no patient, so their words are spelt out only if %d rows have them. "
             "A patient column (--group) lowers that privacy floor to %d patients.",
             f"{unknown:,}",
             MIN_ROWS,

@@ -23,7 +23,7 @@ def script() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(argv)
-    from ..errors import InputError, is_full_disk
+    from ..errors import InputError, is_full_disk, is_out_of_memory
 
     logger, handler = logging.getLogger("spacy_kwcls"), logging.StreamHandler()
     logger.addHandler(handler)
@@ -32,12 +32,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         from . import commands
 
         getattr(commands, arguments.command.replace("-", "_"))(arguments)
-    except (InputError, OSError, MemoryError) as error:
-        message = str(error)
-        if isinstance(error, MemoryError):
-            message = "out of memory. Nothing was replaced."
+    except Exception as error:
+        if is_out_of_memory(error):
+            place = " on the GPU or in the machine" * (getattr(arguments, "gpu_id", -1) >= 0)
+            message = f"out of memory{place}. Nothing was replaced."
         elif is_full_disk(error):
             message = "out of disk space, beside --output or in TMPDIR. Nothing was replaced."
+        elif isinstance(error, InputError | OSError):
+            message = str(error)
+        else:
+            raise
         print(f"kwcls: {message}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

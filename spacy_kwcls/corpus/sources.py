@@ -56,9 +56,15 @@ def has_columns(path: Path) -> bool:
 def _read_text_files(folder: Path, files: list[Path], columns: Columns) -> Iterator[Report]:
     for row, path in enumerate(files, 1):
         # A stray byte in one file must not cost the run.
-        with naming_failures(path), open_text(path, columns.encoding, "replace") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-        yield Report(row, as_text(path.relative_to(folder).as_posix()), text, {})
+        report = Report(row, as_text(path.relative_to(folder).as_posix()), "", {})
+        try:
+            with naming_failures(path), open_text(path, columns.encoding) as file:
+                report.content = file.read(MAX_CHARACTERS + 1)
+        except InputError as error:
+            if not columns.keep_broken:
+                raise
+            report.problem = error.message.replace(str(path), "the file")
+        yield report
 
 
 def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:

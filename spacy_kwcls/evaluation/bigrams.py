@@ -51,7 +51,10 @@ def _pairs_of(ensemble: Ensemble, stored: Sequence[Report]) -> list[str]:
         occurs[places[exempt[places] == ngrams]] = True
     common, _ = ngrams_above_floor(texts, [report.group for report in stored], vocabulary)
     chosen = np.union1d(common, exempt[occurs[:-1]])
-    return [spell_ngram(ngram, vocabulary) for ngram in chosen[chosen >= HALF].tolist()]
+    spelt = (chosen >= HALF) & (
+        np.maximum(*np.divmod(chosen, np.uint64(HALF))) < vocabulary.first_hashed
+    )
+    return [spell_ngram(ngram, vocabulary) for ngram in chosen[spelt].tolist()]
 
 
 def probe(ensemble: Ensemble, pairs: Sequence[str], top: int) -> list[TopPairs]:

@@ -1,6 +1,6 @@
 """Scoring a classifier on labelled reports."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +10,9 @@ from ..corpus.labels import NOT_REPORTABLE, label_key
 from ..corpus.reports import Report
 from ..corpus.scores import f1_scores
 from ..errors import InputError
+from ..icdo.codes import icdo_code
 from ..prediction.predictor import Predictor
+from ..text.floor import under_floor
 from ..tumors.screen import NO
 
 # A class with fewer training reports than this is rare.
@@ -36,6 +38,7 @@ def collect_outcomes(
     """
     outcomes: dict[str, list[Outcome]] = {task.name: [] for task in predictor.tasks}
     rows = Counter[str]()
+    owners: defaultdict[tuple[str, str], list[str | None]] = defaultdict(list)
 
     def labelled() -> Iterator[Report]:
         for report in reports:
@@ -61,11 +64,24 @@ def collect_outcomes(
                 guess = made["label"] or None
                 outcome = Outcome(gold, guess, made["confidence"], made["accepted"], report.row)
                 outcomes[task.name].append(outcome)
+                if task.index(gold) < 0 and not icdo_code(gold):
+                    owners[task.name, gold].append(report.group)
     for task in predictor.tasks:
         task.check_labels([one.gold for one in outcomes[task.name]])
+        strays = {x for (name, x), own in owners.items() if name == task.name and under_floor(own)}
+        outcomes[task.name] = list(_renamed(outcomes[task.name], strays))
     if not (any(outcomes.values()) or rows["marked"]):
         raise InputError(f"No row has a label for {' or '.join(map(repr, outcomes))}.")
     return {name: own for name, own in outcomes.items() if own}, rows
+
+
+def _renamed(outcomes: Iterable[Outcome], strays: set[str]) -> Iterator[Outcome]:
+    """A rare label that is neither a class nor a code may be a patient's name."""
+    names: dict[str, str] = {}
+    for one in outcomes:
+        if one.gold in strays and one.gold != one.guess:
+            one = one._replace(gold=names.setdefault(one.gold, f"(label of row {one.row})"))
+        yield one
 
 
 def task_scores(task: Task, outcomes: Sequence[Outcome]) -> dict[str, Any]:

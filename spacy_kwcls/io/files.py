@@ -1,8 +1,10 @@
 """Opening a user's file as text: plain, gzipped or zipped, in the encodings that people save."""
 
+import codecs
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -20,6 +22,12 @@ from ..errors import InputError
 # In characters. A line is held whole, so this bounds the memory that a damaged file can take.
 MAX_LINE = 50_000_000
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# Any bytes pass for Windows-1252, but its writers don't write these: UTF-8's sequences, and Mac
+# Roman's accents, quotes and dashes, which read as capitals in the middle of a word.
+_NOT_WINDOWS = re.compile(
+    rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[a-z][\x8a\x8e\x9f\xca\xd0-\xd5]|\xd5[TS]\b"
+    rb"|[\s\d][\xd0\xd1][\s\d]"
+)
 
 
 @contextmanager
@@ -30,7 +38,7 @@ def naming_failures(path: Path) -> Iterator[None]:
     except UnicodeError:
         raise InputError(
             f"{path} is not all UTF-8, UTF-16 or Windows-1252 text. Save it again as UTF-8, or "
-            "name its encoding with --encoding."
+            "name its encoding, as in --encoding mac-roman."
         ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, ParseError):
         raise InputError(f"{path} is cut short, damaged, or not what its name says.") from None
@@ -50,7 +58,7 @@ def content_suffix(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[IO[str]]:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
     with ExitStack() as stack:
         binary: Any
         if path.suffix.lower() == ".zip":
@@ -67,7 +75,11 @@ def open_text(path: Path, encoding: str | None = None, errors: str = "strict") -
             found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
             encoding = found["encoding"]
             binary.seek(0)
-        yield stack.enter_context(io.TextIOWrapper(binary, encoding or "utf-8", errors, newline=""))
+            if encoding and codecs.lookup(encoding).name == "cp1252":
+                if any(map(_NOT_WINDOWS.search, iter(partial(binary.read, 1 << 22), b""))):
+                    raise UnicodeError
+                binary.seek(0)
+        yield stack.enter_context(io.TextIOWrapper(binary, encoding or "utf-8", newline=""))
 
 
 @contextmanager

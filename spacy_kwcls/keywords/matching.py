@@ -54,6 +54,7 @@ class Matcher:
         ]
         numbers = {s: i for i, s in enumerate(sorted({s for _, own in stemmed for s in own}))}
         known = [numbers.get(stem(word), -1) for word in vocabulary.words]
+        known += [-1] * len(vocabulary.hashed.hashes)
         matcher = cls(
             stem_of_row=np.array([-1] * vocabulary.first_word + known, np.int32),
             idf=np.ones(len(numbers), np.float32),

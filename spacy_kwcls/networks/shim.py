@@ -16,6 +16,7 @@ from ..compiled import borrowing_cores, in_forked_process
 from ..errors import InputError
 from ..io.formats import check_format, stamp
 from ..io.outputs import Files
+from ..text.hashed import HashedWords
 from ..text.vocabulary import Vocabulary, WordBatch
 from .adam import SparseAdam
 from .pooled import Output, PooledNetwork
@@ -121,6 +122,7 @@ class NetworkShim(Shim):
             "class_counts": network.class_counts,
             "unknown_rows": network.vocabulary.unknown_rows,
             "words": network.vocabulary.words,
+            "hashed_words": network.vocabulary.hashed._asdict(),
         }
         weights = {name: tensor.cpu() for name, tensor in self.saved_weights().items()}
         return {
@@ -133,7 +135,8 @@ class NetworkShim(Shim):
             return
         layout = json.loads(files["network.json"])
         check_format(layout, "network")
-        vocabulary = Vocabulary(layout["words"], layout["unknown_rows"])
+        hashed = HashedWords(**layout.get("hashed_words", {}))
+        vocabulary = Vocabulary(layout["words"], layout["unknown_rows"], hashed)
         with torch.random.fork_rng(devices=[]):
             self.build(vocabulary, layout["class_counts"], files)
         weights = safetensors.torch.load(files["network.safetensors"])

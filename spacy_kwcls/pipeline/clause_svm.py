@@ -95,7 +95,7 @@ class ClauseClassifier(Classifier):
         task = count_task(name, reports)
         index = choose_positive(task.labels, None if positive is None else str(positive))
         caption_texts = read_captions(Path(captions), caption_query) if captions else []
-        allowed = set(saveable_words(Texts(reports), [report.group for report in reports]))
+        allowed = set(saveable_words(Texts(reports), [report.group for report in reports])[0])
         allowed.update(word for text in caption_texts for word in split_words(text))
         forms = set(map(base_form, allowed))
         names = concept_names(

@@ -34,6 +34,7 @@ from ..io.outputs import Files
 from ..networks.shim import NetworkShim
 from ..presets import presets
 from ..text.docs import is_stand_in, text_of
+from ..text.hashed import HashedWords
 from ..text.vocabulary import Vocabulary, WordBatch
 from ..tumors.assembly import Coded
 from ..tumors.knowledge import builtin_files
@@ -156,21 +157,24 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         earlier: Any = next((p for _, p in saved_pipes if isinstance(p, type(self))), None)
         if start_from and not earlier:
             raise InputError(f"{start_from} has no kw_textcat component to go on from.")
-        tasks, words = prepare(reports, keywords, terms, npmi_top, mend_spelling=mend_spelling)
-        saved = {}
+        tasks, words, to_hash = prepare(
+            reports, keywords, terms, npmi_top, mend_spelling=mend_spelling
+        )
+        saved, hashed = {}, HashedWords()
         if earlier and start_from:
             if type(earlier.shim) is not type(self.shim):
                 raise InputError("The saved network is of another architecture than this config's.")
             check_going_on(earlier.tasks, tasks, start_from)
             words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
-            saved = earlier.shim.to_files()
+            saved, hashed = earlier.shim.to_files(), earlier.shim.network.vocabulary.hashed
         paths = (Path(path) if path else None for path in (terms, rules))
         coder = fit_reader(tasks, reports, partial(builtin_files, *paths), readings[reader])
         self._use(Ensemble(self.shim, tasks, coder=coder))
         self.text_columns = list(reports[0].text_columns)
         seed = training_seed(nlp)
         self.step.rng = np.random.default_rng(seed)
-        self.shim.build(Vocabulary(words), [task.trained for task in tasks], saved)
+        vocabulary = Vocabulary(words, hashed=hashed.adding(to_hash))
+        self.shim.build(vocabulary, [task.trained for task in tasks], saved)
         self.ensemble.add_channels(reports, ngrams=ngrams, matching=matching and keywords != "none")
         if earlier:
             self.ensemble.inherit(earlier.ensemble)

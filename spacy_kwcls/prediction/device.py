@@ -1,5 +1,7 @@
 """Choosing the GPU."""
 
+from importlib import import_module
+
 import spacy
 import torch
 
@@ -23,6 +25,14 @@ def use_device(gpu_id: int) -> None:
             cause = "this build of PyTorch has no CUDA"
         raise InputError(f"There is no GPU {gpu_id}: {cause}. Without --gpu-id, the CPU is used.")
     require_extra("gpu", "--gpu-id")
+    try:
+        # Thinc takes any failure here to mean that CuPy is not installed.
+        import_module("cupy.cublas")
+    except ImportError:
+        raise InputError(
+            "CuPy is installed, but can't load cuBLAS. It needs version 14, built for CUDA "
+            f"{torch.version.cuda}, and so NumPy 2: install it without the umls extra."
+        ) from None
     try:
         spacy.require_gpu(gpu_id)
     except ValueError:

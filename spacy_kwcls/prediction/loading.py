@@ -6,7 +6,7 @@ from typing import Any
 
 import spacy
 
-from ..errors import InputError, is_full_disk
+from ..errors import InputError, is_full_disk, is_out_of_memory
 from ..io.outputs import holds_only
 from ..io.saved import HEADER
 from .device import CPU, use_device
@@ -59,7 +59,7 @@ def load_predictor(
     try:
         nlp = spacy.load(folder)
     except Exception as error:  # spaCy's own files have no checks, and fail in any way.
-        if isinstance(error, InputError | MemoryError) or is_full_disk(error):
+        if isinstance(error, InputError) or is_out_of_memory(error) or is_full_disk(error):
             raise
         reason = str(error).strip().partition("\n")[0][:300]
         raise InputError(f"{folder} is damaged, or needs another package: {reason}") from None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import spacy
+from spacy import util
 from spacy.tokens import Doc
 
 from ..errors import InputError
@@ -30,7 +31,7 @@ class MentionModel:
     @classmethod
     def load(cls, name: str) -> "MentionModel":
         try:
-            nlp = spacy.load(name)
+            nlp = spacy.load(name, config=_mended_settings(name))
         except OSError:
             raise InputError(f"The mention model {name} is not installed, nor a folder.") from None
         with tempfile.TemporaryDirectory() as folder:
@@ -39,6 +40,18 @@ class MentionModel:
 
     def __call__(self, text: str) -> list[Mention]:
         return entity_mentions(self._nlp(text))
+
+
+def _mended_settings(name: str) -> dict[str, bool]:
+    """scispaCy's published models have "False" in quotes, which spaCy no longer takes."""
+    folder = util.get_package_path(name) if util.is_package(name) else Path(name)
+    for path in [*folder.glob("config.cfg"), *folder.glob("*/config.cfg")][:1]:
+        return {
+            setting: value == "True"
+            for setting, value in util.dict_to_dot(util.load_config(path)).items()
+            if setting.endswith(".include_static_vectors") and value in ("True", "False")
+        }
+    return {}
 
 
 def entity_mentions(doc: Doc) -> list[Mention]:
@@ -60,4 +73,9 @@ def _umls_generator() -> Any:
     require_extra("umls", "scispaCy's UMLS linker")
     from scispacy import candidate_generation
 
-    return candidate_generation.CandidateGenerator(name="umls")
+    generator = candidate_generation.CandidateGenerator(name="umls")
+    # scikit-learn 1.1 pickled its weights as a matrix, which later releases pass over in silence.
+    weighting = generator.vectorizer._tfidf
+    if not hasattr(weighting, "idf_"):
+        weighting.idf_ = weighting._idf_diag.diagonal()
+    return generator

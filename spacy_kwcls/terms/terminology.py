@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..icdo.codes import MORPHOLOGY, icdo_code, icdo_level, parent_code
+from ..io.databases import database_uri
 from ..io.formats import check_format, stamp
 from .behaviors import collected_behaviors
 from .records import ICDO, Combination, Record, concept_identifier
@@ -187,7 +188,7 @@ class Terminology:
         return (Record(names.split("\n"), ids.split("\n"), kind) for names, ids, kind in rows)
 
     def _query(self, query: str, parameters: list[list[str]]) -> Iterator[tuple]:
-        address = (self.folder / DATABASE).resolve().as_uri() + "?mode=ro"
+        address = database_uri((self.folder / DATABASE).resolve(), "ro")
         try:
             with closing(sqlite3.connect(address, uri=True)) as database:
                 for values in parameters:

@@ -1,7 +1,9 @@
 """The privacy floor: which words and phrases of the reports a saved pipeline may hold."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,36 +14,62 @@ Array = np.ndarray
 
 MIN_PATIENTS = 3
 # Rows with no patient could all be addenda to one report.
-MIN_ROWS = 10
+MIN_ROWS = 25
+# From this many such rows, a single word is kept as a keyed hash.
+MIN_ROWS_HASHED = 10
+# A text with this many distinct keys is no stock phrase: rows that share it are copies.
+_LONG_TEXT = 20
+_PUNCTUATION, _RECORD_NUMBER = re.compile(r"[\W_]+"), re.compile(r"\d{5,}$")
 
 
-def above_floor(
-    groups: Sequence[str | None], keys_of: Callable[[int], Array]
-) -> tuple[Array, Array]:
-    """The sorted keys that occur widely enough, and for how many patients or rows they do.
+class Spread(NamedTuple):
+    """The sorted keys that may be kept in some form, and how many patients or rows have each."""
 
-    `groups[i]` names the patient of report i, or is None; `keys_of(i)` gives its keys.
-    """
-    patients, rows = _Tally(), _Tally()
-    by_patient = sorted(range(len(groups)), key=lambda i: groups[i] or "")
-    for group, reports in groupby(by_patient, key=lambda i: groups[i] or ""):
-        if group:
+    keys: Array
+    counts: Array
+    plain: Array
+    """Whether each is above the floor, so that it may be spelt out."""
+
+
+def spread_of(groups: Sequence[str | None], keys_of: Callable[[int], Array]) -> Spread:
+    """`groups[i]` names the patient of report i, or is None; `keys_of(i)` gives its keys."""
+    patients, rows, copies = _Tally(), _Tally(), set()
+    people = [_person(group) if group else "" for group in groups]
+    by_patient = sorted(range(len(groups)), key=people.__getitem__)
+    for person, reports in groupby(by_patient, key=people.__getitem__):
+        if person:
             patients.add(np.concatenate([np.unique(keys_of(i)) for i in reports]))
-        else:
-            for i in reports:
-                rows.add(keys_of(i))
-    return _sum_by_key([patients.at_least(MIN_PATIENTS), rows.at_least(MIN_ROWS)])
+            continue
+        for own in (np.unique(keys_of(i)) for i in reports):
+            if (mark := hash(own.tobytes())) not in copies or len(own) < _LONG_TEXT:
+                copies.add(mark)
+                rows.add(own)
+    known = patients.at_least(MIN_PATIENTS)
+    keys, counts = _sum_by_key([known, rows.at_least(MIN_ROWS_HASHED)])
+    return Spread(keys, counts, np.isin(keys, np.append(known[0], rows.at_least(MIN_ROWS)[0])))
+
+
+def _person(group: str) -> str:
+    """Coarser than a case's key: to take two patients for one only raises the floor."""
+    plain = _PUNCTUATION.sub("", group.casefold())
+    number = _RECORD_NUMBER.search(plain)
+    return re.sub(r"(?<!\d)0+(?=\d)", "", number[0] if number else plain) or "?"
 
 
 def under_floor(groups: Sequence[str | None]) -> bool:
     """Whether what occurs in just the reports of these patients is too rare to save."""
-    return len(set(filter(None, groups))) < MIN_PATIENTS and groups.count(None) < MIN_ROWS
+    return (
+        len(set(map(_person, filter(None, groups)))) < MIN_PATIENTS
+        and groups.count(None) < MIN_ROWS
+    )
 
 
-def words_above_floor(texts: Sequence[str], groups: Sequence[str | None]) -> list[str]:
-    """The words that may be saved, the most widespread first."""
-    keys, counts = above_floor(groups, lambda i: locate_words(texts[i])[0])
-    unspelt = dict(zip(keys.tolist(), counts.tolist(), strict=True))
+def words_above_floor(
+    texts: Sequence[str], groups: Sequence[str | None]
+) -> tuple[list[str], Array]:
+    """The words that may be saved, the most widespread first; and the keys of those to hash."""
+    keys, counts, plain = spread_of(groups, lambda i: locate_words(texts[i])[0])
+    unspelt = dict(zip(keys[plain].tolist(), counts[plain].tolist(), strict=True))
     spelt: dict[str, int] = {}
     for text in texts:
         if not unspelt:
@@ -51,7 +79,7 @@ def words_above_floor(texts: Sequence[str], groups: Sequence[str | None]) -> lis
         for key in unspelt.keys() & listed:
             start, end = spans[listed.index(key)]
             spelt[spell(text[start:end])] = unspelt.pop(key)
-    return sorted(spelt, key=lambda word: (-spelt[word], word))
+    return sorted(spelt, key=lambda word: (-spelt[word], word)), keys[~plain]
 
 
 class _Tally:

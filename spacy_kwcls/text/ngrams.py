@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..compiled import kernel
-from .floor import above_floor
+from .floor import spread_of
 from .vocabulary import Vocabulary
 from .words import EMPTY_KEY, code_points, extend_key, locate_words, word_keys
 
@@ -58,7 +58,8 @@ def ngrams_above_floor(
     texts: Sequence[str], groups: Sequence[str | None], vocabulary: Vocabulary
 ) -> tuple[Array, Array]:
     """The ngrams that may be saved, in order, and for how many patients or rows each occurs."""
-    return above_floor(groups, lambda i: text_ngrams(texts[i], vocabulary))
+    keys, counts, plain = spread_of(groups, lambda i: text_ngrams(texts[i], vocabulary))
+    return keys[plain], counts[plain]
 
 
 def spell_ngram(ngram: int, vocabulary: Vocabulary) -> str:

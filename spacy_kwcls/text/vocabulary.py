@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from .hashed import HashedWords
 from .index import build_index, positions_of
 from .words import locate_words, word_keys
 
@@ -33,23 +34,35 @@ class WordBatch:
 
 
 class Vocabulary:
-    """Row 0 is padding. Unknown words share the next `unknown_rows`, by hash. Words follow."""
+    """Row 0 is padding. Unknown words share the next `unknown_rows`, by hash.
 
-    def __init__(self, words: Iterable[str] = (), unknown_rows: int = 1) -> None:
+    Then come the words, and last the `hashed` ones, which are under the privacy floor.
+    """
+
+    def __init__(
+        self, words: Iterable[str] = (), unknown_rows: int = 1, hashed: HashedWords | None = None
+    ) -> None:
         self.words = list(words)
         self.unknown_rows = unknown_rows
         self.first_word = 1 + unknown_rows
         self._keys = word_keys(" ".join(self.words))
         self._table = build_index(self._keys)
+        self.hashed, self.first_hashed = hashed or HashedWords(), self.first_word + len(self.words)
+        self._hashes = np.array(self.hashed.hashes, np.uint64)
+        self._hash_table = build_index(self._hashes)
 
     def __len__(self) -> int:
-        return self.first_word + len(self.words)
+        return self.first_hashed + len(self._hashes)
 
     def word(self, row: int) -> str:
         return self.words[row - self.first_word]
 
     def rows(self, keys: Array) -> Array:
         places = positions_of(keys, self._keys, self._table)
+        if len(self._hashes):
+            missing = np.flatnonzero(places < 0)
+            found = positions_of(self.hashed.hash(keys[missing]), self._hashes, self._hash_table)
+            places[missing[found >= 0]] = found[found >= 0] + len(self.words)
         unknown = keys % np.uint64(self.unknown_rows) if self.unknown_rows > 1 else 0
         return np.where(places < 0, UNKNOWN + unknown, places + self.first_word).astype(np.int32)
 

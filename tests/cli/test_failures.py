@@ -22,13 +22,18 @@ TRAIN = ["train", TABLE, "--label=histology", "--preset=cnn", *SMALL]
 
 
 def start(*arguments, limit=None):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A background job starts with it ignored.
+        if limit:
+            resource.setrlimit(limit[0], (limit[1],) * 2)
+
     return subprocess.Popen(
         [sys.executable, "-m", "spacy_kwcls", *map(str, arguments)],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=limit and (lambda: resource.setrlimit(limit[0], (limit[1],) * 2)),
+        preexec_fn=prepare,
         env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
     )
 
@@ -92,6 +97,8 @@ def test_a_resumed_run_that_dies_at_once_loses_nothing(demo_model, tmp_path, mon
         (["predict", SAVED, TABLE], "out.csv", 9_000),
         (["predict", SAVED, TABLE], "out.parquet", 9_000),
         (["terms", DEMO / "terms"], "terms", 9_000),
+        # No room for the training text in TMPDIR.
+        (TRAIN, "model", 9_000),
         # Room for the training text, but not for the weights.
         ([*TRAIN, "--components.kw_textcat.model.filters=900"], "model", 500_000),
     ],

@@ -3,12 +3,14 @@
 import json
 import shutil
 import unicodedata
+from pathlib import PureWindowsPath
 
 import pytest
 from filelock import FileLock
 
 from spacy_kwcls.corpus.reports import Columns
 from spacy_kwcls.corpus.sources import read_reports
+from spacy_kwcls.io.databases import database_uri
 from spacy_kwcls.terms.terminology import Terminology
 from spacy_kwcls.text.words import split_words
 from tests.support import DEMO, demo_rows, read_jsonl, run, write_csv
@@ -84,3 +86,35 @@ def test_a_changed_header_is_damage(demo_model, tmp_path, refusal):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"text_columns": ["id"]}))
     command = "predict", tmp_path / "model", DEMO / "reports.csv", "--output", tmp_path / "o.csv"
     assert "component.json has changed" in refusal(*command)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,text\n1,Metastasis can\u2019t be ruled out.\n".encode("mac-roman"),
+        "id,text\n1,METASTASIS CAN\u2019T BE RULED OUT.\n".encode("mac-roman"),
+        "id,text\n1,Metastasis can\u2019t be ruled out.\n".encode() + b"2,5 \xb5m\n",
+        b"id,text\n" + b"2,5 \xb5m\n" * 50 + "1,Metastasis can\u2019t be ruled out.\n".encode(),
+    ],
+)
+def test_text_that_would_be_garbled_gets_a_message(tmp_path, refusal, content):
+    (table := tmp_path / "t.csv").write_bytes(content)
+    assert "--encoding" in refusal(
+        "predict", "builtin:pathology", table, "--output", tmp_path / "o.csv"
+    )
+
+
+def test_a_garbled_file_in_a_folder_costs_its_own_row(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.txt").write_text("Skin: melanoma.")
+    (folder / "b.txt").write_text("Melanoma can\u2019t be ruled out.", "mac-roman")
+    good, bad = predict(folder)
+    assert good["histology"] == "8720" and "--encoding" in bad["error"]
+
+
+def test_a_database_on_a_windows_share_is_named_with_no_host():
+    for path, uri in [
+        (r"\\host\a b\t", "file:////host/a%20b/t"),
+        (r"C:\50%\t", "file:///C:/50%25/t"),
+    ]:
+        assert database_uri(PureWindowsPath(path), "ro") == f"{uri}?mode=ro"

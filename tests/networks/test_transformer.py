@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from thinc.api import Optimizer
 from torch.nn.functional import cross_entropy
+from torch.utils.checkpoint import checkpoint
 
 from spacy_kwcls.errors import InputError
 from spacy_kwcls.registry import make_transformer
@@ -130,3 +131,30 @@ def test_it_works_in_the_stock_textcat(tiny_encoder):
     nlp.initialize()
     copied = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
     assert copied("liver").cats == nlp("liver").cats != nlp("melanoma").cats
+
+
+def test_recomputed_windows_draw_the_first_pass_s_dropout_masks(tiny_encoder, monkeypatch):
+    """As on a GPU, the random state is restored only if a tensor is among the arguments."""
+
+    def as_on_a_gpu(function, *arguments, **options):
+        restores = any(map(torch.is_tensor, arguments))
+        return checkpoint(function, *arguments, preserve_rng_state=restores, **options)
+
+    network, found = make_network(tiny_encoder, pieces_at_once=10).train(), []
+    for module in network.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.5
+    batch = network.encode([row["text"] for row in demo_rows()[:3]])
+    for wrapper in (as_on_a_gpu, lambda function, *arguments, **_: function(*arguments)):
+        monkeypatch.setattr("spacy_kwcls.networks.transformer.network.checkpoint", wrapper)
+        torch.manual_seed(1)
+        found.append(gradients(network, network(batch).square().sum()))
+    torch.testing.assert_close(*found)
+
+
+def test_loading_an_encoder_turns_off_the_conversion_service(tiny_encoder, monkeypatch):
+    from transformers.utils.import_utils import is_env_variable_true
+
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    make_network(tiny_encoder)
+    assert is_env_variable_true("DISABLE_SAFETENSORS_CONVERSION")

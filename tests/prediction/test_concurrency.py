@@ -1,4 +1,5 @@
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -40,7 +41,7 @@ def nlp():
     return spacy.load(MODELS / "default")
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", "spawn"] if sys.platform == "linux" else ["spawn"])
 def test_processes_give_the_same_results(nlp, tmp_path, method):
     (tmp_path / "job.py").write_text(IN_PROCESSES)
     files = MODELS / "default", DEMO / "reports.csv"

@@ -86,7 +86,10 @@ class WordCNN(PooledNetwork):
         self.filters.load_state_dict(other.filters.state_dict())
         # A new word starts where it stood before: on the unknown word's row.
         rows = other.vocabulary.encode(self.vocabulary.words).rows
-        self.embeddings[self.vocabulary.first_word :] = other.embeddings[rows]
+        # The earlier hashed words come first among these.
+        rows = np.append(rows, np.arange(other.vocabulary.first_hashed, len(other.vocabulary)))
+        self.embeddings[self.vocabulary.first_word :] = other.embeddings[UNKNOWN]
+        self.embeddings[self.vocabulary.first_word :][: len(rows)] = other.embeddings[rows]
         self.embeddings[UNKNOWN : self.vocabulary.first_word] = other.embeddings[UNKNOWN]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Fetching a transformer encoder through spacy-transformers, and saving it with a pipeline."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -59,6 +60,8 @@ def _load(name: str, **options: Any) -> tuple[Any, Any]:
     from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
     from transformers import AutoModel
 
+    # Or transformers asks a service on the web to convert an encoder that has only .bin weights.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "true"
     safe: dict[str, Any] = {"trust_remote_code": False}
     # Left to itself, transformers downloads and runs kernels from its hub at loading.
     load = partial(AutoModel.from_pretrained, use_kernels=False, dtype="float32", **safe, **options)
