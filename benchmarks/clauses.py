@@ -1,28 +1,23 @@
-"""Clause mode on model-labelled radiology clauses: the paper's grid, the preset, negation, speed.
+"""Clause mode on model-labelled radiology clauses: the paper's grid and the preset.
 
     python -m benchmarks.clauses DATA
 
-DATA holds `radiology/`, `negex/` and `terms/`.
+DATA holds `radiology/` and `terms/`.
 """
 
 import argparse
-import re
 import tempfile
-import time
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import spacy
 from sklearn.metrics import brier_score_loss, f1_score, recall_score
 
 from spacy_kwcls.clauses.svm import Rows
 from spacy_kwcls.clauses.training import ClauseSettings, read_captions
 from spacy_kwcls.io.tables import read_table
 from spacy_kwcls.prediction.loading import load_predictor
-from spacy_kwcls.reading.reader import Mention, Reader
-from spacy_kwcls.reading.statuses import NOT_FOUND
+from spacy_kwcls.reading.reader import Reader
 from spacy_kwcls.reading.units import read_clauses
 from spacy_kwcls.weighting.weights import WEIGHTS
 
@@ -33,8 +28,6 @@ Array = np.ndarray
 Clauses = list[dict[str, str]]
 
 QUERY = "cancer carcinoma adenocarcinoma malignant malignancy metastasis metastatic lymphoma"
-# The kit calls a hypothetical finding affirmed.
-NEGATING = set(NOT_FOUND) - {"hypothetical"}
 VARIANTS = {
     "plain": ("none", False),
     "x factor": ("frequency", False),
@@ -101,35 +94,6 @@ def print_grid(rows: Clauses, reader: Reader, captions: list[str]) -> None:
             print_row(f"{weighting}, {name}", rows, flags)
 
 
-def negation_f1(reader: Reader, kit: Path) -> float:
-    """A concept that can't be found in its sentence counts as affirmed."""
-    gold, guesses = [], []
-    for _, row in read_table(kit, ["concept", "text", "label"]):
-        pattern, text = r"\s+".join(map(re.escape, row["concept"].upper().split())), row["text"]
-        match = re.search(pattern, text) or re.search(pattern, text, re.IGNORECASE)
-        statuses = [
-            assertion.status
-            for clause in next(
-                read_clauses(reader, [text], [[Mention(*match.span(), "asked")] if match else []])
-            )
-            for unit, assertion in zip(clause.units, clause.assertions, strict=True)
-            if unit.concept and unit.concept.id == "asked"
-        ]
-        gold.append(row["label"] == "Negated")
-        guesses.append(any(status in NEGATING for status in statuses))
-    return f1_score(gold, guesses)
-
-
-def print_speed(rows: Clauses, model: Path) -> None:
-    reports = [" ".join(r["text"] for r in own) for _, own in groupby(rows, lambda r: r["report"])]
-    start = time.perf_counter()
-    nlp = spacy.load(model)
-    loaded = time.perf_counter()
-    clauses = sum(len(doc.spans["clauses"]) for doc in nlp.pipe(reports))
-    rate = clauses / (time.perf_counter() - loaded)
-    print(f"Loads in {loaded - start:.1f} s, then reads {rate:,.0f} clauses a second from cold.")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -150,7 +114,7 @@ def main() -> None:
         print_row("`clauses`, no captions", rows, preset_predictions(rows, folder, *terms)[0])
         flags, scores = preset_predictions(rows, folder, *terms, "--captions", captions)
         print_row("`clauses`", rows, flags)
-        reader = load_predictor(folder / "model").decider("label").fitted.reader
+        reader = load_predictor(folder / "model").decider("label").finder.reader
         if not args.no_grid:
             print_grid(rows, reader, read_captions(captions, QUERY))
         gold = column(rows, "label") == "cancer"
@@ -159,8 +123,6 @@ def main() -> None:
             band = (scores >= low) & (scores < high)
             said, found = scores[band].mean(), gold[band].mean()
             print(f"{band.sum()} clauses scored {said:.2f} on average: {found:.2f} are cancer.")
-        print(f"Negation F1 {100 * negation_f1(reader, args.data / 'negex/annotations.jsonl'):.1f}")
-        print_speed(rows, folder / "model")
 
 
 if __name__ == "__main__":

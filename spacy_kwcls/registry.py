@@ -111,7 +111,7 @@ def make_clause_svm(
     cost: The SVM's C.
     balanced: Whether both classes weigh the same in training.
     caption_weight: What captions weigh as weak examples, as a share of the labelled clauses.
-    malignancy_rule: Whether a stated malignancy is always flagged, and a denied one never.
+    malignancy_rule: Whether it builds on the rules of `kw_casefinder`, which may overrule it.
     recall_target: The least share of cancer clauses that the threshold must find.
 
     `ClauseClassifier.initialize` has the settings for terminology and captions.
@@ -152,6 +152,27 @@ def make_kw_tumors(nlp: Language, name: str, terms: str | None, rules: str | Non
 
     save_without_seen_words(nlp)
     return TumorCoder(name, _path(terms), _path(rules))
+
+
+@Language.factory(
+    "kw_casefinder",
+    assigns=["doc.cats", "doc.spans", "doc._.kwcls"],
+    default_config={"terms": None},
+    default_score_weights={"cats_micro_f": 0.0, "cats_macro_f": 1.0},
+)
+def make_kw_casefinder(nlp: Language, name: str, terms: str | None) -> Any:
+    """Marks the clauses of a radiology report that reveal cancer. It needs no training.
+
+    terms: A folder from `kwcls terms`, for rarer names of cancers.
+
+    >>> nlp.add_pipe("kw_casefinder")
+    >>> nlp("No free fluid, liver metastases are again seen.")._.kwcls["label"]["disease"]
+    """
+    from .pipeline.casefinder import RuleCaseFinder
+    from .pipeline.privacy import save_without_seen_words
+
+    save_without_seen_words(nlp)
+    return RuleCaseFinder(name, _path(terms))
 
 
 @Language.factory("kw_findings", assigns=["doc.spans"])

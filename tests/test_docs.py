@@ -7,7 +7,16 @@ import pytest
 from spacy_kwcls.tumors.screen import REASONS
 from tests.support import DEMO, ROOT, SMALL, python, run
 
-PAGES = ["coder", "reading", "keywords", "acceptance", "evidence", "clauses", "report-classifier"]
+PAGES = [
+    "coder",
+    "reading",
+    "radiology",
+    "keywords",
+    "acceptance",
+    "evidence",
+    "clauses",
+    "report-classifier",
+]
 SHORT = "--training.max_epochs=2"
 
 

@@ -29,6 +29,9 @@ class Decision(TypedDict):
     relevant: NotRequired[bool]
     """Whether the text is of the kind that the task was calibrated on."""
     clauses: NotRequired[list[dict[str, Any]]]
+    score: NotRequired[float]
+    disease: NotRequired[str]
+    """Casefinding's three: the flagged clauses, the highest score, and one of `DISEASES`."""
 
 
 class Record(TypedDict):

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ..reading.units import Clause, Unit
-from ..terms.records import MALIGNANT, Concept
-from .svm import MUST_FLAG, MUST_NOT_FLAG, Scorer
+from ..reading.units import Unit
+from ..terms.records import Concept
+from .casefinding import MUST_FLAG, MUST_NOT_FLAG
+from .finder import Scored
+from .svm import Scorer
 from .term_sets import KIND_COUNT, NEGATION, PREFIX_LENGTH, TERM_SETS
 from .training import ClauseSettings
 
@@ -14,18 +16,18 @@ _NEGLIGIBLE = 0.15
 
 
 def unit_credit(
-    clauses: Sequence[Clause], settings: ClauseSettings, scorer: Scorer, flagged: bool
+    deciding: Sequence[Scored], settings: ClauseSettings, scorer: Scorer, flagged: bool
 ) -> list[tuple[float, Unit]]:
     """The units that speak for the decision, each with its log odds, the heaviest first."""
     credited = []
-    for clause in clauses:
+    for clause, (claim, _, ruling), _ in deciding:
         credit: dict[int, float] = defaultdict(float)
         for name, index in TERM_SETS[settings.term_set](clause, None):
             credit[index] += scorer.weights.get(name, 0.0) * (1 if flagged else -1)
-        if settings.ruling([clause]) == (MUST_FLAG if flagged else MUST_NOT_FLAG):
+        ruled = settings.malignancy_rule and ruling == (MUST_FLAG if flagged else MUST_NOT_FLAG)
+        if ruled and claim.unit >= 0:
             # The rule decides whatever the weights say, so what set it off comes first.
-            ruling = max([1.0, *credit.values()])
-            credit |= dict.fromkeys(clause.indices((MALIGNANT,), found=flagged), ruling)
+            credit[claim.unit] = max([1.0, *credit.values()])
         credited += [(weight, clause.units[i]) for i, weight in credit.items() if weight > 0]
     least = _NEGLIGIBLE * max((weight for weight, _ in credited), default=0)
     return sorted((pair for pair in credited if pair[0] >= least), key=lambda pair: -pair[0])

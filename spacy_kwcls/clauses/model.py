@@ -2,15 +2,12 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
-from spacy.util import minibatch
 
-from ..classifier.decisions import MAX_SPANS, Decisions, Details, decision, evidence_span
 from ..classifier.preparation import NO_WORDS
 from ..classifier.task import Task
 from ..corpus.reports import Report
@@ -23,117 +20,94 @@ from ..io.outputs import Files
 from ..io.saved import as_json
 from ..reading.entities import MentionModel, link_to_umls
 from ..reading.reader import Mention, Reader
-from ..reading.units import Clause, read_clauses
+from ..reading.units import Clause, Unit, read_clauses
 from ..terms.linking import scispacy_speller
-from ..terms.records import Concept
+from ..terms.records import ANATOMY
+from .casefinding import UNRULED, Verdict, judge
 from .explaining import unit_credit
+from .finder import CaseFinder, Scored, saved_tables
+from .signs import signs
 from .svm import Rows, Scorer, fit_scorer
 from .training import ClauseSettings
 
 logger = logging.getLogger(__name__)
 
+# In log odds. With more, the SVM could flag no wording that the rules do not know.
+_LEAST_LIFT = -1.5
 _MENTIONS = "mention_model/"
 
 
-@dataclass
-class ClauseModel:
-    """Reads a text into clauses, and scores each for the `positive` class of its task."""
+class ClauseModel(CaseFinder):
+    """An SVM on a clause's terms, joined to what the built-in rules say of it."""
 
-    settings: ClauseSettings
-    task: Task
-    positive: str
-    reader: Reader
-    mention_model: MentionModel | None
-    umls_linker: bool
-    scorer: Scorer = field(init=False)
-    cross_validated: dict[str, Any] = field(init=False)
+    concepts_only = False
+    scorer: Scorer
+    cross_validated: dict[str, Any]
 
-    @property
-    def negative(self) -> str:
-        return next(label for label in self.task.labels if label != self.positive)
+    def __init__(
+        self,
+        settings: ClauseSettings,
+        task: Task,
+        positive: str,
+        reader: Reader,
+        mention_model: MentionModel | None,
+        umls_linker: bool,
+    ) -> None:
+        super().__init__(reader, task, positive)
+        self.settings, self.mention_model, self.umls_linker = settings, mention_model, umls_linker
 
     def fit(
         self, reports: Sequence[Report], captions: Sequence[str], allowed: set[str], seed: int
     ) -> None:
         """Only `allowed` words become terms."""
-        settings, term_lists, rulings = self.settings, [], []
-        for clauses in self.read_all(Texts(reports)):
+        settings, term_lists, opinions, texts = self.settings, [], [], Texts(reports)
+        for text, clauses in zip(texts, self.read_all(texts), strict=True):
             term_lists.append(settings.terms(clauses, allowed))
-            rulings.append(settings.ruling(clauses))
+            opinions.append(max(map(self._opinion, judge(text, clauses)), default=(UNRULED, 0.0)))
         if not any(term_lists):
             raise InputError(NO_WORDS)
         gold = [self.task.standard(report.labels[self.task.name]) for report in reports]
+        rulings, odds = np.array(opinions).T
         self.scorer, flags = fit_scorer(
             settings.recipe(list(self.read_all(captions)), seed),
             Rows(term_lists, np.array(gold) == self.positive),
-            np.array(rulings),
+            rulings,
             clusters_of(reports),
             settings.recall_target,
+            odds,
         )
+        self.threshold = self.scorer.threshold
         guesses = np.where(flags, self.positive, self.negative).tolist()
         self.cross_validated = f1_scores(gold, guesses)
         found = self.cross_validated["classes"][self.positive]
         logger.log(
             logging.INFO if found["r"] >= settings.recall_target else logging.WARNING,
             "At threshold %.2f, cross-validation gives recall %.2f (target %.2f), precision %.2f.",
-            *(self.scorer.threshold, found["r"], settings.recall_target, found["p"]),
+            *(self.threshold, found["r"], settings.recall_target, found["p"]),
         )
 
-    def read_all(
-        self, texts: Iterable[str], entities: Sequence[Mention] = ()
-    ) -> Iterator[list[Clause]]:
-        """Each text's clauses. `entities` are mentions that are known of a single text."""
-        for batch in minibatch(texts, 256):
-            mentions = [self._mentions(text, entities) for text in batch]
-            yield from read_clauses(self.reader, batch, mentions)
-
-    def _mentions(self, text: str, mentions: Sequence[Mention]) -> Sequence[Mention]:
+    def mentions(self, text: str, entities: Sequence[Mention]) -> Sequence[Mention]:
         if self.mention_model:
-            mentions = [*mentions, *self.mention_model(text)]
+            entities = [*entities, *self.mention_model(text)]
         if self.umls_linker:
             units = (unit for c in next(read_clauses(self.reader, [text])) for unit in c.units)
             own = (Mention(unit.start, unit.end) for unit in units if unit.concept)
-            mentions = link_to_umls(text, mentions or list(own))
-        return mentions
+            entities = link_to_umls(text, entities or list(own))
+        return entities
 
-    def probability(self, clause: Clause) -> float:
-        return self.scorer.probability(
-            self.settings.terms([clause]), self.settings.ruling([clause])
-        )
+    def probability(self, clause: Clause, verdict: Verdict, alone: bool) -> float:
+        ruling, odds = self._opinion(verdict)
+        # The SVM has learnt from lone clauses. In a report, the rules know more than it does.
+        lift = 0 if alone or not self.scorer.rule_weight else max(odds, _LEAST_LIFT)
+        return self.scorer.probability(self.settings.terms([clause]), ruling, odds, lift)
 
-    def label(self, probability: float) -> str:
-        return self.positive if probability >= self.scorer.threshold else self.negative
-
-    def decide(
-        self, text: str, clauses: list[Clause], scores: list[float], details: Details
-    ) -> Decisions:
-        """A report is as likely cancer as its most cancer-like clause."""
-        best, threshold = max(scores, default=0.0), self.scorer.threshold
-        made = decision(self.label(best), best if best >= threshold else 1 - best)
-        deciding = [
-            (c, s) for c, s in zip(clauses, scores, strict=True) if s >= min(best, threshold)
-        ]
-        if details.columns:
-            made["clauses"] = [
-                {"start": start, "end": end, "text": text[start:end], "score": score}
-                for (start, end, *_), score in deciding
-                if score >= threshold
-            ]
-        if details.evidence:
-            own = [clause for clause, _ in deciding]
-            credit = unit_credit(own, self.settings, self.scorer, best >= threshold)
-            total = sum(weight for weight, _ in credit)
-            made["evidence"] = [
-                evidence_span(text, u.start, u.end, w / total) for w, u in credit[:MAX_SPANS]
-            ]
-        return Decisions({self.task.name: made})
+    def credit(self, deciding: Sequence[Scored], flagged: bool) -> list[tuple[float, Unit]]:
+        return unit_credit(deciding, self.settings, self.scorer, flagged)
 
     def to_files(self) -> tuple[dict[str, Any], Files]:
         weights = np.array(list(self.scorer.weights.values()))
-        files = {
+        files = super().to_files()[1] | {
             "tasks/0.json": as_json(self.task.to_json()),
-            "concepts.json": as_json(self.reader.names),
-            "cues.json": as_json(self.reader.cues),
             "terms.json": as_json(list(self.scorer.weights)),
             "svm.safetensors": safetensors.numpy.save({"weights": weights}),
         }
@@ -143,7 +117,8 @@ class ClauseModel:
             "positive": self.positive,
             "negative": self.negative,
             "bias": self.scorer.bias,
-            "threshold": self.scorer.threshold,
+            "threshold": self.threshold,
+            "rule_weight": self.scorer.rule_weight,
             "cross_validated": self.cross_validated,
             "mend_spelling": self.reader.lexis.mend is not None,
             "umls_linker": self.umls_linker,
@@ -154,19 +129,28 @@ class ClauseModel:
     def from_files(cls, settings: ClauseSettings, header: Mapping[str, Any], files: Files) -> Self:
         if header["umls_linker"]:
             require_extra("umls", "scispaCy's UMLS linker")
-        names = {key: Concept(*entry) for key, entry in json.loads(files["concepts.json"]).items()}
+        names, cues = saved_tables(files)
         mend = scispacy_speller(names).mend if header["mend_spelling"] else None
+        if header["version"] == 1:
+            # Its cues and names miss cancers. Anatomy would change the terms that it has weighed.
+            names, cues = {k: c for k, c in signs().names.items() if c.kind != ANATOMY} | names, []
         own = {n.removeprefix(_MENTIONS): files[n] for n in files if n.startswith(_MENTIONS)}
         model = cls(
             settings,
             Task.from_json(json.loads(files["tasks/0.json"])),
             header["positive"],
-            Reader(names, json.loads(files["cues.json"]), mend=mend),
+            Reader(names, cues, mend=mend, scores=True),
             MentionModel(own) if own else None,
             header["umls_linker"],
         )
         weights = safetensors.numpy.load(files["svm.safetensors"])["weights"].tolist()
         by_term = dict(zip(json.loads(files["terms.json"]), weights, strict=True))
-        model.scorer = Scorer(by_term, header["bias"], header["threshold"])
-        model.cross_validated = header["cross_validated"]
+        model.threshold, model.cross_validated = header["threshold"], header["cross_validated"]
+        model.scorer = Scorer(
+            by_term, header["bias"], model.threshold, header.get("rule_weight", 0)
+        )
         return model
+
+    def _opinion(self, verdict: Verdict) -> tuple[int, float]:
+        """The rules' ruling and log odds, if they are heard."""
+        return (verdict.ruling, verdict.odds) if self.settings.malignancy_rule else (UNRULED, 0.0)

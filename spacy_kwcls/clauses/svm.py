@@ -1,6 +1,5 @@
 """The linear SVM on weighted terms, its calibration and its threshold."""
 
-import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,12 +16,11 @@ from ..corpus.scores import f1, ranked_hits
 from ..errors import InputError
 from ..weighting.factor import WeightFactor
 from ..weighting.weights import TermWeighter
+from .casefinding import MUST_FLAG, MUST_NOT_FLAG, UNRULED, probability_of
 
 Array = np.ndarray
 
 MIN_PER_CLASS = 3
-# What the malignancy rule says of a clause.
-MUST_NOT_FLAG, UNRULED, MUST_FLAG = -1, 0, 1
 # A clause that the rule flags is at least more likely cancer than not.
 _RULED = 0.51
 
@@ -75,17 +73,26 @@ class Scorer:
     weights: dict[str, float]
     bias: float
     threshold: float
+    rule_weight: float = 0.0
+    """What the log odds of the built-in rules count for."""
 
-    def probability(self, terms: Iterable[str], ruling: int) -> float:
-        log_odds = self.bias + sum(self.weights.get(term, 0.0) for term in terms)
-        probability = 0.5 + math.tanh(log_odds / 2) / 2
+    def probability(
+        self, terms: Iterable[str], ruling: int, rule_odds: float = 0.0, lift: float = 0.0
+    ) -> float:
+        log_odds = self.bias + lift + sum(self.weights.get(term, 0.0) for term in terms)
+        probability = probability_of(log_odds + self.rule_weight * rule_odds)
         if ruling == MUST_FLAG:
             return max(probability, self.threshold, _RULED)
         return min(probability, 0.99 * self.threshold) if ruling == MUST_NOT_FLAG else probability
 
 
 def fit_scorer(
-    recipe: Recipe, rows: Rows, rulings: Array, clusters: Array, recall_target: float
+    recipe: Recipe,
+    rows: Rows,
+    rulings: Array,
+    clusters: Array,
+    recall_target: float,
+    rule_odds: Array | float = 0.0,
 ) -> tuple[Scorer, Array]:
     """The scorer, and whether it flags each row in cross-validation.
 
@@ -102,17 +109,19 @@ def fit_scorer(
         lambda held: recipe.fit(rows.take(~held)).decision_function(rows.take(held).terms),
     )
     spread = margins.std() or 1.0
-    platt = LogisticRegression(C=10).fit(margins[:, None] / spread, rows.positive)
-    probabilities = platt.predict_proba(margins[:, None] / spread)[:, 1]
+    opinions = np.stack(np.broadcast_arrays(margins / spread, rule_odds), axis=1)
+    platt = LogisticRegression(C=10).fit(opinions, rows.positive)
+    probabilities = platt.predict_proba(opinions)[:, 1]
     threshold = choose_threshold(probabilities, rows.positive, rulings, recall_target)
     counter, weighter, svm = (step for _, step in recipe.fit(rows).steps)
-    slope = platt.coef_.item() / spread
+    slope = platt.coef_[0, 0].item() / spread
     weights = slope * svm.coef_[0] * counter.weights_[1] * weighter.weights_[1]
     terms: Any = counter.get_feature_names_out()
     scorer = Scorer(
         {term: weight for term, weight in zip(terms, weights.tolist(), strict=True) if weight},
         slope * svm.intercept_.item() + platt.intercept_.item(),
         threshold,
+        platt.coef_[0, 1].item(),
     )
     return scorer, np.where(rulings == UNRULED, probabilities >= threshold, rulings == MUST_FLAG)
 

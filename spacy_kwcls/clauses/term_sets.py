@@ -4,8 +4,9 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from ..reading.statuses import HEDGED, NOT_FOUND
-from ..reading.units import FOCAL_KINDS, Clause
+from ..reading.units import Clause
 from ..terms.records import MALIGNANT, NEOPLASM
+from .claims import LESIONS
 
 NEGATION = "NEG_"
 # A word counts by its first letters, so that "metastasis" and "metastatic" are one term.
@@ -43,7 +44,7 @@ def rich_terms(clause: Clause, allowed: Container[str] | None = None) -> Iterato
             kinds.setdefault(f"{prefix}#{unit.concept.kind}", i)
             if unit.concept.id:
                 plain.setdefault(prefix + unit.concept.id, i)
-            if unit.concept.kind in FOCAL_KINDS and not prefix:
+            if unit.concept.kind in LESIONS and not prefix:
                 kinds.setdefault("#focal", i)
         if assertion.status in HEDGED:
             kinds.setdefault("#hedge", i)

@@ -14,7 +14,8 @@ from ..reading.units import Clause
 from ..terms.names import name_key
 from ..weighting.graph import CaptionGraph
 from ..weighting.weights import WEIGHTS
-from .svm import MUST_FLAG, MUST_NOT_FLAG, UNRULED, Recipe, Rows
+from .claims import RAISED, claim_of
+from .svm import Recipe, Rows
 from .term_sets import TERM_SETS, without_neoplasms
 
 FACTORS = ("none", "frequency", "pagerank")
@@ -46,13 +47,6 @@ class ClauseSettings:
     def terms(self, clauses: list[Clause], allowed: Container[str] | None = None) -> list[str]:
         return [term.name for c in clauses for term in TERM_SETS[self.term_set](c, allowed)]
 
-    def ruling(self, clauses: list[Clause]) -> int:
-        if not self.malignancy_rule or not clauses:
-            return UNRULED
-        if any(clause.finds_malignancy() for clause in clauses):
-            return MUST_FLAG
-        return MUST_NOT_FLAG if all(clause.denies_malignancy() for clause in clauses) else UNRULED
-
     def recipe(self, captions: Sequence[list[Clause]], seed: int) -> Recipe:
         recipe = Recipe(self.weighting, self.cost, self.balanced, seed=seed)
         if self.factor != "none":
@@ -64,7 +58,7 @@ class ClauseSettings:
         if captions and self.caption_weight:
             weak = Rows(
                 [self.terms(list(map(without_neoplasms, caption))) for caption in captions],
-                np.array([any(map(Clause.finds_malignancy, caption)) for caption in captions]),
+                np.array([any(claim_of(c).strength >= RAISED for c in own) for own in captions]),
             )
             recipe = replace(recipe, weak=weak, weak_weight=self.caption_weight)
         return recipe

@@ -156,7 +156,9 @@ def _labelled_table(parser: Parser) -> None:
 
 
 def _model_and_table(parser: Parser, formats: str = _TABLE) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a folder, or builtin:pathology")
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="a folder, builtin:pathology or builtin:radiology"
+    )
     parser.add_argument("table", type=Path, metavar="TABLE", help=formats)
     _text(parser, "as in training")
     _gpu(parser)

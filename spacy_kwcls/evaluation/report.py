@@ -8,9 +8,10 @@ import jinja2
 
 from ..classifier.decisions import Details
 from ..clauses.explaining import named_weights
+from ..clauses.model import ClauseModel
 from ..corpus.reports import Report
 from ..errors import InputError
-from ..pipeline.clause_svm import ClauseClassifier
+from ..pipeline.casefinder import ClauseMarker
 from ..pipeline.component import Classifier
 from ..prediction.predictor import Predictor
 from . import charts, figures
@@ -83,17 +84,14 @@ def _section(classifier: Classifier, results: Sequence[TaskResults]) -> dict[str
         task_scores(r.task, r.outcomes) | {"intervals": f1_intervals(r.outcomes)} for r in results
     ]
     section = {"task": task, "scores": scores}
-    if isinstance(classifier, ClauseClassifier):
-        fitted = classifier.fitted
-        terms = named_weights(fitted.scorer.weights, fitted.reader.names)
-        return section | {
-            "charts": [figures.recall_chart(results, fitted.positive)],
-            "positive": fitted.positive,
-            "terms": {
-                fitted.positive: [term for term in terms[:TOP_TERMS] if term[1] > 0],
-                fitted.negative: [term for term in terms[::-1][:TOP_TERMS] if term[1] < 0],
-            },
-        }
+    if isinstance(classifier, ClauseMarker):
+        finder, terms = classifier.finder, {}
+        if isinstance(finder, ClauseModel):
+            named = named_weights(finder.scorer.weights, finder.reader.names)
+            terms[finder.positive] = [term for term in named[:TOP_TERMS] if term[1] > 0]
+            terms[finder.negative] = [term for term in named[::-1][:TOP_TERMS] if term[1] < 0]
+        chart = figures.recall_chart(results, finder.positive)
+        return section | {"charts": [chart], "positive": finder.positive, "terms": terms}
     drawn = [figures.count_chart, figures.bigram_chart] * bool(task.trained)
     return section | {
         "charts": [draw(results) for draw in [*drawn, figures.coverage_chart]],

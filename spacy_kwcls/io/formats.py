@@ -4,7 +4,14 @@ from typing import Any
 
 from ..errors import InputError
 
-VERSIONS = {"kw_textcat": 2, "kw_clause_svm": 1, "kw_tumors": 1, "network": 2, "terminology": 2}
+VERSIONS = {
+    "kw_textcat": 2,
+    "kw_clause_svm": 2,
+    "kw_casefinder": 1,
+    "kw_tumors": 1,
+    "network": 2,
+    "terminology": 2,
+}
 
 
 def stamp(kind: str) -> dict[str, Any]:

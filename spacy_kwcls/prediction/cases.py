@@ -6,6 +6,7 @@ from typing import Any
 
 from ..classifier.decisions import MAX_SPANS, Decisions, Details, Record, evidence_span
 from ..classifier.records import case_record, gravity, needs_reading
+from ..clauses.finder import for_case
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..corpus.store import patient_key
 from ..io.spool import Spool, Spooled
@@ -28,6 +29,8 @@ class _Case:
     """Each report's id and record."""
     lead: tuple[tuple, str, Decisions] | None = None
     """The most telling report's rank and id, and its decisions that need no joined text."""
+    findings: Decisions = field(default_factory=Decisions)
+    """Those of casefinding, over its reports so far."""
     error: str | None = None
 
     def texts(self) -> dict[str, str]:
@@ -40,7 +43,7 @@ def predict_cases(
 ) -> Iterator[Result]:
     """A result for each `Report.group`, in order of first appearance.
 
-    A trained model codes the joined texts. The built-in coder takes the most telling report.
+    A trained model codes the joined texts. The others take the most telling report.
     """
     cases = _gather(predictor, reports, details)
     joined = (Report(0, case.name, _GAP.join(case.texts()), {}) for case in cases)
@@ -59,6 +62,7 @@ def predict_cases(
 def _settle(case: _Case, decisions: Decisions) -> None:
     for made in decisions.values():
         made["evidence"] = made["evidence"] and _by_report(made["evidence"], case.texts())
+    decisions.update(case.findings)
     if case.lead:
         _, name, own = case.lead
         for task, made in own.items():
@@ -93,6 +97,7 @@ def _gather(predictor: Predictor, reports: Iterable[Report], details: Details) -
     cases: dict[str | int, _Case] = {}
     spool = Spool()
     apart = [task.name for task in predictor.tasks if not predictor.decider(task.name).joins_cases]
+    finders = [task for task in apart if not predictor.decider(task).ranks_classes]
     for report, decisions, error in predictor.predict(reports, details if apart else PLAIN):
         case = cases.setdefault(
             patient_key(report.group) if report.group else report.row, _Case(report.group or "")
@@ -103,6 +108,8 @@ def _gather(predictor: Predictor, reports: Iterable[Report], details: Details) -
             case.error = error
         elif not error:
             case.places.append((report.id, spool.append(report.text.encode("utf-8", "replace"))))
+        for task in decisions.keys() & finders:
+            case.findings[task] = for_case(case.findings.get(task), decisions.pop(task), report.id)
         # A benign finding beside a cancer is no second opinion on that cancer.
         benign = decisions.record and decisions.record["reportable"] == NO
         case.opinions |= {
@@ -115,6 +122,6 @@ def _gather(predictor: Predictor, reports: Iterable[Report], details: Details) -
             case.records.append((report.id, record))
             rank = *gravity(record), sum(made["confidence"] for made in decisions.values())
             if not case.lead or (rank, report.id) > case.lead[:2]:
-                kept = Decisions({task: decisions[task] for task in apart})
+                kept = Decisions({task: decisions[task] for task in apart if task in decisions})
                 kept.record, case.lead = record, (rank, report.id, kept)
     return list(cases.values())

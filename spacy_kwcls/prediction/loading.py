@@ -14,7 +14,7 @@ from .predictor import Predictor
 
 _VOCAB_FILES = {"key2row", "lookups.bin", "strings.json", "vectors", "vectors.cfg"}
 # The component of each built-in model.
-BUILTIN = {"builtin:pathology": "kw_tumors"}
+BUILTIN = {"builtin:pathology": "kw_tumors", "builtin:radiology": "kw_casefinder"}
 
 
 def is_builtin(model: Path) -> bool:
@@ -73,6 +73,8 @@ def _load_builtin(name: str, gpu_id: int, terms: Path | None, rules: Path | None
         raise InputError(f"There is no model {name}. The built-in ones: {', '.join(BUILTIN)}.")
     if gpu_id != CPU:
         raise InputError(f"{name} runs on the CPU. Leave out --gpu-id.")
+    if rules and BUILTIN[name] != "kw_tumors":
+        raise InputError(f"{name} codes no tumours. Leave out --rules.")
     tokenizer = {"@tokenizers": "spacy_kwcls.WordTokenizer.v1"}
     nlp = spacy.blank("en", config={"nlp": {"tokenizer": tokenizer}})
     # Not through the config, which would save this machine's paths and expand a `$` in them.

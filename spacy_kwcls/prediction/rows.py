@@ -1,13 +1,15 @@
 """A result as a row of output."""
 
+from itertools import product
 from typing import Any, cast
 
 from ..classifier.decisions import Details
 from ..classifier.records import TUMOR_FIELDS, unread_record
+from ..clauses.finder import CLAUSE_FIELDS
 from ..errors import InputError
 from .predictor import Predictor, Result
 
-_CLAUSE = {"start": int, "end": int, "text": str, "score": float}
+_FINDINGS = ("score", float, None), ("disease", str, "")
 _SPAN = {"start": int, "end": int, "text": str, "weight": float}
 
 
@@ -16,8 +18,9 @@ class RowLayout:
 
     def __init__(self, predictor: Predictor, details: Details, *, cases: bool = False) -> None:
         finders = [t.name for t in predictor.tasks if not predictor.decider(t.name).ranks_classes]
-        if finders and (cases or (details.top and len(finders) == len(predictor.tasks))):
-            raise InputError(f"--{'case' if cases else 'top'} does not apply to a clause model.")
+        if details.top and len(finders) == len(predictor.tasks):
+            raise InputError("--top does not apply to a clause model.")
+        source = {"report": str} if cases else {}
         # Each column's name and type, the task and entry that fill it, and its value on an error.
         self._columns: list[tuple[str, Any, str, str, Any]] = []
         for task in (task.name for task in predictor.tasks):
@@ -25,20 +28,24 @@ class RowLayout:
             if details.top and task not in finders:
                 entries.append(("top", {"label": str, "probability": float}, []))
             if details.evidence:
-                entries.append(("evidence", _SPAN | ({"report": str} if cases else {}), []))
+                entries.append(("evidence", _SPAN | source, []))
             self._columns.append((task, str, task, "label", ""))
             self._columns += [(f"{task}_{x}", kind, task, x, empty) for x, kind, empty in entries]
         for task in finders:
             name = "clauses" if len(finders) == 1 else f"{task}_clauses"
-            self._columns.append((name, _CLAUSE, task, "clauses", []))
+            self._columns.append((name, CLAUSE_FIELDS | source, task, "clauses", []))
         self.fields = {"id": str, **{name: kind for name, kind, *_ in self._columns}, "error": str}
         if len(self.fields) < len(self._columns) + 2:
             raise InputError(
                 "A task has the name of another output column. Rename it and train again."
             )
+        for task, (entry, kind, empty) in product(finders, _FINDINGS):
+            if (name := entry if len(finders) == 1 else f"{task}_{entry}") not in self.fields:
+                self._columns.append((name, kind, task, entry, empty))
+                self.fields[name] = kind
         whole: dict[str, Any] = {}
         if predictor.tumor_reader:
-            tumor = TUMOR_FIELDS | ({"report": str} if cases else {})
+            tumor = TUMOR_FIELDS | source
             whole = {"reportable": str, "accepted": bool, "reasons": [str], "tumors": tumor}
         # A user's task of the same name wins.
         self._whole = [name for name in [*whole, "model"] if name not in self.fields]

@@ -10,7 +10,16 @@ from ..compiled import kernel
 from . import lexis as w
 from .cues import IGNORED, NOW, find_cues
 from .phrases import NOTHING
-from .statuses import AFFIRMED, FAMILY, HISTORICAL, NEGATED, UNCERTAIN, UNLIKELY, WITHDRAWN
+from .statuses import (
+    AFFIRMED,
+    FAMILY,
+    HISTORICAL,
+    HYPOTHETICAL,
+    NEGATED,
+    UNCERTAIN,
+    UNLIKELY,
+    WITHDRAWN,
+)
 from .tokens import MARK, NUMBER, TIGHT
 
 Array = np.ndarray
@@ -77,7 +86,7 @@ def _gather(tokens: Array, start: int, end: int, words: Array) -> int:
                 words[count - 1].end_token = i + 1
                 continue
             if i + 1 < end and after.continues:
-                word, classes = w.ANY, classes & (w.NODE | w.ATTRIBUTE | w.DIAGNOSIS)
+                word, classes = w.ANY, classes & (w.NODE | w.ATTRIBUTE | w.DIAGNOSIS | w.ANATOMY)
             elif word == w.DASH and not (token.gap == TIGHT and after.word == w.FREE):
                 if not (token.gap and after.gap):
                     continue
@@ -109,7 +118,9 @@ def _is_number_sign(tokens: Array, i: int, end: int) -> bool:
 
 @kernel
 def _copy_decision(words: Array, i: int, tokens: Array, token: np.void) -> None:
-    if words[i].decider != NOTHING and token["cue_start"] == NOTHING:
+    # A heading of past history gives way to any cue but one that affirms.
+    yields = token["status"] == HISTORICAL and words[i].status > AFFIRMED
+    if words[i].decider != NOTHING and (token["cue_start"] == NOTHING or yields):
         cue = words[words[i].decider]
         last = words[cue.cue_end - 1 - (words[cue.cue_end - 1].word == w.END)]
         token["status"], token["cue"] = words[i].status, cue.cue
@@ -181,6 +192,7 @@ def _mark_breaks(words: Array) -> None:
         end = i + 1
         while words[end].word not in (w.COMMA, w.COLON, w.AND, w.END):
             end += 1
+        alone = words[start].word != w.COMMA and words[end].word == w.END
         had_verb, start = had_verb or _has(words, start, i, w.VERB), i
         if end == i + 1:
             continue
@@ -193,7 +205,11 @@ def _mark_breaks(words: Array) -> None:
             or (
                 ends_list
                 and _has(words, i + 1, end, w.DIAGNOSIS)
-                and _has(words, i + 1, end, w.VERB)
+                and (
+                    _has(words, i + 1, end, w.VERB | w.SO_FAR)
+                    # Two items with no "or" are seldom a list: "No primary, liver metastases".
+                    or (alone and _has(words, i + 1, end, w.ANATOMY))
+                )
             )
         )
         joint.soft, had_verb = ends_list and not joint.hard, had_verb and not joint.hard
@@ -219,6 +235,9 @@ def _look_forward(words: Array) -> None:
         elif current != NOTHING:
             cue = words[current]
             stops = word.stops or word.hard or (word.soft and cue.before == HISTORICAL)
+            # "Status post surgery with a metastasis"; and the long list after "Call for".
+            stops |= cue.word in (w.STATUS, w.S) and word.word in (w.WITH, w.COMMA)
+            stops &= word.stops or cue.word not in (w.CALL, w.RETURN)
             # "Did not tolerate the drugs for lymphoma."
             purpose = word.word == w.FOR and cue.word == w.NOT and cue.cue_end == current + 1
             purpose &= not words[i - 1].classes & (w.SIGN | w.SUSPICION)
@@ -237,9 +256,12 @@ def _takes_over(words: Array, later: int, current: int) -> bool:
     last = words[later - 1].word if start < later else w.END
     if held.before < NEGATED:
         # "History of known cancer" is still history, and "possible prior tumor" still a hedge.
-        return last != w.END or cue.before > HISTORICAL
+        return last != w.END or cue.before > min(held.before, HISTORICAL)
     if held.before == FAMILY:
         return cue.classes & w.RESUMES != 0
+    if held.before == HYPOTHETICAL:
+        # "If there is a mass", or "patients with known cancer".
+        return held.word not in (w.CALL, w.RETURN) and _has_word(words, start, later, w.COMMA)
     if held.word == w.ZERO:
         return last == w.COMMA
     if cue.before == AFFIRMED:

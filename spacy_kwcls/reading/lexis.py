@@ -5,6 +5,7 @@ form, for names. `classes` has a bit for each of the lists in `words.tsv` that h
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,6 +35,7 @@ OPEN_BOX, CLOSE_BOX, EMPTY_BOX, TICKED_BOX, BLANK = _words("[ ] \u2610 \u2612 __
 SLASH, DASH, BULLET, QUOTE, ZERO, X = _words('/ - * " 0 x')
 AND, BUT, CANNOT, FOR, FREE, HISTORY, MAY = _words("and but cannot for free history may")
 NO, NOT, OF, TO, WHICH, WITH, WITHOUT = _words("no not of to which with without")
+CALL, RETURN, S, STATUS = _words("call return s status")
 _ALIKE = {
     ".": "!",
     "-": "\u2010\u2011\u2012\u2013\u2014\u2015",
@@ -52,6 +54,7 @@ MEASURE, AFTER_MEASURE, ABBREVIATION, SKIPPED = _bits("measure after_measure abb
 VERB, OPENER, JOIN, EITHER, PREPOSITION = _bits("verb opener join either preposition")
 EARLIER, ARTICLE, LEADS_ON, SIGN, SUSPICION = _bits("earlier article leads_on sign suspicion")
 DENIES_PAST, RESUMES, NODE, PROCEDURE, PART = _bits("denies_past resumes node procedure part")
+ANSWER, PAST, SO_FAR = _bits("answer past so_far")
 ATTRIBUTE, ANATOMY, DIAGNOSIS = _bits("attribute anatomy diagnosis")
 
 # The forms of a word that no name has, and of a mark that may stand inside a name.
@@ -115,6 +118,7 @@ class Lexis:
         return numbers
 
 
+@lru_cache(maxsize=1 << 16)
 def plain_word(written: str) -> str:
     """A token as the tables spell it. Any word such as "isn't" or "can't" is "not"."""
     if not written[0].isalnum():

@@ -1,8 +1,10 @@
 """The reading layer: gives each token its section, part, clause, concept and assertion."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +20,10 @@ from .assertion import mark_assertions
 from .cues import build_cues, default_cues
 from .lexis import Lexis, Mender
 from .phrases import NOTHING, build_phrases, longest
+from .scores import Notation, Scores
 from .sections import FIELDS, FIRST_FIELD, SECTIONS, mark_clauses, mark_headings
 from .splitting import mark_cuts
+from .statuses import AFFIRMED, FAMILY, HYPOTHETICAL
 from .tokens import LOWER, MARK, TITLE, next_cut, tokenize
 
 Array = np.ndarray
@@ -27,6 +31,7 @@ Array = np.ndarray
 WORD_LISTS = "reading/words.tsv", "reading/headings.tsv"
 # Texts are read about this many characters at a time, so that their tokens stay in the CPU's cache.
 CHUNK_CHARACTERS = 250_000
+_PAUSE = re.compile(r"[,:(\[\n]| - ")
 
 
 class Mention(NamedTuple):
@@ -35,6 +40,8 @@ class Mention(NamedTuple):
     start: int
     end: int
     id: str = ""
+    kind: str = ""
+    """By default, that of the gravest name within it."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,7 @@ class Reader:
     cues: As `default_cues` gives them.
     word_lists: The contents of the files in `WORD_LISTS`.
     mend: Gives the word that a misspelt one stands for.
+    scores: Whether scores such as BI-RADS 4 are concepts too.
     """
 
     def __init__(
@@ -66,7 +74,10 @@ class Reader:
         cues: Sequence[Sequence[str]] | None = None,
         word_lists: Mapping[str, bytes] | None = None,
         mend: Mender | None = None,
+        *,
+        scores: bool = False,
     ) -> None:
+        self._scores = Scores() if scores else None
         self.names, self.cues = names, cues or default_cues()
         words, headings = map((word_lists or packaged(*WORD_LISTS)).__getitem__, WORD_LISTS)
         self.lexis = Lexis(words)
@@ -87,11 +98,17 @@ class Reader:
         text, tokens, keys, offsets, bounds = tokenize(texts)
         self.lexis.look_up(text, tokens, keys)
         _find_names(tokens, bounds, *self._headings, *self._names, self._traits)
-        concepts = [*self._concepts] if any(mentions) else self._concepts
-        for own, offset in zip(mentions, offsets, strict=False):
-            for mention in sorted(own):
-                _add_mention(tokens, mention, offset, concepts)
+        starts = offsets.tolist()
+        scored = [self._scores.find(text[a:b]) for a, b in pairwise(starts)] if self._scores else []
+        given = [sorted(own) for own in mentions], [map(Mention._make, own) for own, _ in scored]
+        concepts = list(self._concepts) if any(mentions) or scored else self._concepts
+        for by_text in given:
+            for own, offset in zip(by_text, starts, strict=False):
+                for mention in own:
+                    _add_mention(tokens, mention, offset, concepts)
         _find_clauses(tokens, bounds, code_points(text), *self._cues)
+        for (notations, legends), offset in zip(scored, starts, strict=False):
+            _assert_scores(text, tokens, notations, legends, offset)
         return Reading(text, tokens, offsets, bounds, concepts)
 
 
@@ -180,5 +197,27 @@ def _add_mention(tokens: Array, mention: Mention, offset: int, concepts: list[Co
         inner = [concepts[name] for name in own["name"][::-1] if name != NOTHING]
         gravest = max(inner, key=lambda c: c.kind == MALIGNANT, default=Concept("", OTHER))
         own["name"][0], own["name"][1:] = len(concepts), NOTHING
-        own["continues"][1:], own["cut"][1:] = True, False
-        concepts.append(gravest._replace(id=mention.id or gravest.id))
+        own["continues"][1:], own["cut"][1:], own["section"][1:] = True, False, 0
+        concepts.append(Concept(mention.id or gravest.id, mention.kind or gravest.kind))
+
+
+def _assert_scores(
+    text: str,
+    tokens: Array,
+    notations: Sequence[Notation],
+    legends: Sequence[tuple[int, int]],
+    offset: int,
+) -> None:
+    """A score stands apart from its clause: "No mass (BI-RADS 1)". A legend asserts nothing."""
+    for notation in notations:
+        token = tokens[bisect_left(tokens["start"], notation.start + offset)]
+        start, cue_end = token["start"], token["cue_end"]
+        cued = token["cue_start"] != NOTHING and token["status"] != FAMILY
+        if cued and (cue_end > start or _PAUSE.search(text, cue_end, start)):
+            token["status"], token["cue"], token["cue_start"] = AFFIRMED, NOTHING, NOTHING
+    for start, end in legends:
+        first = bisect_right(tokens["end"], start + offset)
+        while tokens[first]["continues"]:
+            first -= 1
+        own = tokens[first : bisect_left(tokens["start"], end + offset)]
+        own["status"], own["cue_start"], own["cue_end"] = HYPOTHETICAL, *own[0][["start", "end"]]

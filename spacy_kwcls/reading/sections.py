@@ -6,7 +6,7 @@ from ..compiled import kernel
 from . import lexis as w
 from .phrases import NOTHING, longest
 from .splitting import EMPTY, NO_BOX, box_at, has_ticked_blank, label_end, marker_end
-from .statuses import FAMILY, NEGATED
+from .statuses import FAMILY, HISTORICAL, NEGATED
 from .tokens import BLANK_LINE, LINE, LOWER, MARK, NUMBER, SPACE, UPPER, length, next_cut
 
 Array = np.ndarray
@@ -15,7 +15,7 @@ Array = np.ndarray
 SECTIONS = (
     *("", "diagnosis", "impression", "findings", "history", "family_history", "specimen", "gross"),
     *("microscopic", "frozen", "synoptic", "comment", "addendum", "amendment", "technique"),
-    *("comparison", "recommendation", "boilerplate"),
+    *("comparison", "recommendation", "boilerplate", "further_imaging"),
 )
 FIELDS = ("", "type", "site", "side", "grade", "procedure")
 _DIAGNOSIS, _FINDINGS, _SPECIMEN = map(SECTIONS.index, ("diagnosis", "findings", "specimen"))
@@ -73,7 +73,7 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
         last_verdict = i if _DIAGNOSIS <= tokens[i].section <= _FINDINGS else last_verdict
     section = field = taken = heading_start = heading_end = label = previous = i = 0
     part, unlabelled, listed, inline, asked = NOTHING, _UNLABELLED, False, False, False
-    box, box_start, box_end, headed = NO_BOX, 0, 0, False
+    box, box_start, box_end, headed, past = NO_BOX, 0, 0, False, False
     labelled = np.zeros(_UNLABELLED, np.bool_)
     while i < len(tokens):
         token, end = tokens[i], next_cut(tokens, i)
@@ -84,6 +84,7 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
                 token.start,
                 tokens[end - 1].end,
             )
+            past = token.classes & w.PAST != 0
             i = previous = end + (end < len(tokens) and tokens[end].word == w.COLON)
             inline, part, field, headed = (
                 i < len(tokens) and tokens[i].gap < LINE,
@@ -114,9 +115,9 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
             # All is history up to a diagnosis heading. With none to come, it must end sooner.
             over &= section == _FAMILY or last_verdict < i
             colon = label_end(tokens, i)
-            over |= (
-                section == _FAMILY and colon > 0 and tokens[colon - 1].shape == token.shape == UPPER
-            )
+            if section == _FAMILY and colon > 0:
+                over |= tokens[colon - 1].shape == token.shape == UPPER
+            over |= colon > 0 and taken > 0 and last_verdict < i and token.classes & w.ANATOMY != 0
             over |= taken > 0 and last_verdict < i and i < header < end
             section = 0 if over else section
         elif section == _SPECIMEN and last_verdict < i and taken and not (label or header > i):
@@ -141,6 +142,8 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
                 own.status, own.cue_start, own.cue_end = NEGATED, box_start, box_end
             elif family:
                 own.status, own.cue_start, own.cue_end = FAMILY, heading_start, heading_end
+            elif past and section == _HISTORY:
+                own.status, own.cue_start, own.cue_end = HISTORICAL, heading_start, heading_end
         clause, taken, label, listed, box = clause + 1, taken + 1, 0, False, NO_BOX
         i = previous = end
     return clause

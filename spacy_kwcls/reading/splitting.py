@@ -32,6 +32,9 @@ def mark_cuts(tokens: Array) -> None:
         elif token.word == w.BUT and not last:
             ahead = tokens[i + 1 + (tokens[i + 1].word == w.NO and i + 2 < len(tokens))]
             token.cut |= not ahead.classes & w.SUBJECTLESS
+        elif token.classes & w.ANSWER and i and tokens[i - 1].word == w.COLON and not last:
+            answer = label_end(tokens, i + 1) + 1
+            tokens[i + 1].cut |= 1 < answer < len(tokens) and tokens[answer].classes & w.ANSWER != 0
         elif token.shape == MARK:
             token.cut |= box_at(tokens, i, blanks_are_boxes)[0] != NO_BOX
             # "1) No effusion 2) Metastases"
@@ -84,6 +87,8 @@ def _sentence_end(tokens: Array, i: int, scanned: bool) -> int:
     if end == len(tokens):
         return end
     after, lettered = tokens[end], stop.gap == TIGHT and before.shape not in (MARK, NUMBER)
+    if after.gap == TIGHT and lettered and after.shape == NUMBER and length(before) > 3:
+        return end if marker_end(tokens, end) > end else 0  # "No effusion.2.Metastases"
     if after.gap == TIGHT and after.word != w.COMMA:
         capital = after.shape == TITLE or (
             after.shape == before.shape == UPPER and length(after) > 3

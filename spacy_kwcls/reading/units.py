@@ -1,29 +1,19 @@
 """A reading as Python objects: clauses, each a row of units with their assertions."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
-from ..terms.records import MALIGNANT, NEOPLASM, Concept
+import numpy as np
+
+from ..terms.records import Concept
 from .lexis import plain_word
 from .phrases import NOTHING
 from .reader import Mention, Reader, Reading, in_chunks
 from .sections import SECTIONS
-from .statuses import ASSERTIONS, NOT_FOUND
+from .statuses import AFFIRMED, ASSERTIONS
 from .tokens import MARK
 
-FOCAL_KINDS = ("mass", "lesion", "nodes", NEOPLASM)
-_COLUMNS = [
-    "start",
-    "end",
-    "clause",
-    "shape",
-    "continues",
-    "name",
-    "status",
-    "cue_start",
-    "cue_end",
-]
+_COLUMNS = ["start", "end", "clause", "continues", "name", "status", "cue_start", "cue_end"]
 
 
 class Unit(NamedTuple):
@@ -41,6 +31,9 @@ class Assertion(NamedTuple):
     """Character offsets."""
 
 
+_UNCUED = Assertion(ASSERTIONS[AFFIRMED])
+
+
 class Clause(NamedTuple):
     start: int
     end: int
@@ -50,65 +43,48 @@ class Clause(NamedTuple):
     part: int
     """A number for its specimen part, or -1."""
 
-    def finds_malignancy(self) -> bool:
-        """Whether it states or raises a malignancy."""
-        return bool(self.indices((MALIGNANT,), found=True))
 
-    def denies_malignancy(self) -> bool:
-        """Whether it names a malignancy only to deny it.
-
-        "A mass, with no metastases" denies the spread alone, and leaves the mass in question.
-        """
-        denied = self.indices((MALIGNANT,), found=False)
-        if not denied or self.finds_malignancy():
-            return False
-        only_spread = all(
-            any(word.startswith("met") for word in self.units[i].words) for i in denied
-        )
-        return not (only_spread and self.indices(FOCAL_KINDS, found=True))
-
-    def indices(self, kinds: Sequence[str], *, found: bool) -> list[int]:
-        """The units that are concepts of these kinds, and either findings or not."""
-        return [
-            i
-            for i, (unit, assertion) in enumerate(zip(self.units, self.assertions, strict=True))
-            if unit.concept
-            and unit.concept.kind in kinds
-            and (assertion.status in NOT_FOUND) != found
-        ]
-
-
-def clauses_of(reading: Reading, index: int) -> list[Clause]:
-    """Those of one of the texts, with offsets into it."""
-    tokens = reading.tokens[reading.bounds[index] : reading.bounds[index + 1]]
-    tokens, offset = tokens[tokens["clause"] != NOTHING], int(reading.offsets[index])
-    clauses = []
-    for _, group in groupby(tokens[[*_COLUMNS, "section", "part"]].tolist(), lambda row: row[2]):
-        rows = list(group)
-        units: list[Unit] = []
-        assertions = []
-        for start, end, _, shape, continues, name, status, cue_start, cue_end, _, _ in rows:
-            if shape == MARK:
-                continue
-            word = plain_word(reading.text[start:end])
-            if continues and units:
-                units[-1] = units[-1]._replace(end=end - offset, words=(*units[-1].words, word))
-            else:
-                concept = None if name == NOTHING else reading.concepts[name]
-                units.append(Unit(start - offset, end - offset, (word,), concept))
-                cue = None if cue_start == NOTHING else (cue_start - offset, cue_end - offset)
-                assertions.append(Assertion(ASSERTIONS[status], cue))
-        (start, *_, section, part), end = rows[0], rows[-1][1]
-        clauses.append(
-            Clause(start - offset, end - offset, units, assertions, SECTIONS[section], part)
-        )
-    return clauses
+def clauses_of(reading: Reading, *, concepts_only: bool = False) -> list[list[Clause]]:
+    """Each text's clauses, with offsets into it."""
+    tokens = reading.tokens[reading.tokens["clause"] != NOTHING]
+    firsts = np.flatnonzero(np.diff(tokens["clause"], prepend=NOTHING))
+    lasts = np.append(firsts[1:], len(tokens))[: len(firsts)] - 1
+    owners = np.searchsorted(reading.offsets, tokens["start"][firsts], "right") - 1
+    by_text: list[list[Clause]] = [[] for _ in reading.offsets[1:]]
+    by_number: dict[int, tuple[Clause, int]] = {}
+    columns = tokens[firsts][["clause", "start", "section", "part"]].tolist()
+    places = owners.tolist(), reading.offsets[owners].tolist(), tokens["end"][lasts].tolist()
+    for (number, start, section, part), owner, offset, end in zip(columns, *places, strict=True):
+        clause = Clause(start - offset, end - offset, [], [], SECTIONS[section], part)
+        by_text[owner].append(clause)
+        by_number[number] = clause, offset
+    kept = tokens["shape"] != MARK
+    if concepts_only:
+        kept &= tokens["continues"] | (tokens["name"] != NOTHING)
+    text, concepts = reading.text, reading.concepts
+    for row in tokens[kept][_COLUMNS].tolist():
+        start, end, number, continues, name, status, cue_start, cue_end = row
+        (_, _, units, assertions, _, _), offset = by_number[number]
+        word = plain_word(text[start:end])
+        if continues and units:
+            head = units[-1]
+            units[-1] = Unit(head.start, end - offset, (*head.words, word), head.concept)
+        else:
+            concept = None if name == NOTHING else concepts[name]
+            units.append(Unit(start - offset, end - offset, (word,), concept))
+            cue = cue_start != NOTHING and (cue_start - offset, cue_end - offset)
+            assertions.append(Assertion(ASSERTIONS[status], cue) if cue else _UNCUED)
+    return by_text
 
 
 def read_clauses(
-    reader: Reader, texts: Sequence[str], mentions: Sequence[Sequence[Mention]] = ()
+    reader: Reader,
+    texts: Sequence[str],
+    mentions: Sequence[Sequence[Mention]] = (),
+    *,
+    concepts_only: bool = False,
 ) -> Iterator[list[Clause]]:
-    """Each text's clauses."""
+    """Each text's clauses. With `concepts_only`, a plain word is no unit."""
     for chunk in in_chunks(texts):
         reading = reader.read(texts[chunk], mentions[chunk])
-        yield from (clauses_of(reading, i) for i in range(chunk.stop - chunk.start))
+        yield from clauses_of(reading, concepts_only=concepts_only)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from ..io.wordlists import LIST, rows_of
 from ..text.stems import base_form
@@ -14,6 +15,7 @@ PLAIN = "plain"
 # Coders' shorthand, which reports do not use.
 FILLER = re.compile(r",? ?(\bNOS\b|\bnot otherwise specified\b|\[obs\])", re.IGNORECASE)
 
+_CHOICE = re.compile(r"\{(.*?)\}")
 _POSSESSIVE = re.compile(r"['\u2019]s\b", re.IGNORECASE)
 
 
@@ -32,4 +34,10 @@ def spellings(name: str) -> Iterator[str]:
 
 def findings_of(table: bytes) -> list[tuple[str, list[str]]]:
     """Each entry's kind and names, from the content of `FINDINGS`."""
-    return [(row["kind"], row["names"].split(LIST)) for row in rows_of(table)]
+    return [(row["kind"], list(expanded(row["names"]))) for row in rows_of(table)]
+
+
+def expanded(listed: str) -> Iterator[str]:
+    """The names of a list, in which "{liver|bone} met" stands for two."""
+    for name in listed.split(LIST):
+        yield from map("".join, product(*(part.split("|") for part in _CHOICE.split(name))))

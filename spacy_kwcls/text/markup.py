@@ -21,6 +21,8 @@ _MARKUP = re.compile(
 )
 # Most texts have "<1 mm" or "H&E" but no markup, which these find out far sooner.
 _TAG_START, _ENTITY = re.compile(r"<[/!?a-zA-Z]"), re.compile(r"&#?\w+;")
+# HL7 parts lines with a tilde, which before a number means "about". Excel spells out a return.
+_EXPORTED_BREAK = re.compile(r"(?<=\S)~(?=[A-Za-z~])|~(?=[A-Z]|\d[.)] )|_x000[AD]_\n?")
 _RTF_START = re.compile(r"\{\\rtf|\\par\b")
 # A group that holds no text, such as a table of fonts. It has up to two levels of groups inside.
 _RTF_TABLE = (
@@ -36,8 +38,14 @@ def blank_markup(text: str) -> str:
     """`text` at the same length, with spaces and line breaks for its HTML, RTF and HL7 escapes."""
     if "\\" in text and _RTF_START.search(text):
         text = _RTF.sub(_blank, text)
+    if "~" in text or "_x000" in text:
+        text = _EXPORTED_BREAK.sub(_blank_break, text)
     marked = "\\" in text or ("<" in text and _TAG_START.search(text))
     return _MARKUP.sub(_blank, text) if marked or ("&" in text and _ENTITY.search(text)) else text
+
+
+def _blank_break(match: re.Match[str]) -> str:
+    return "\n".rjust(len(match[0]))
 
 
 def _blank(match: re.Match[str]) -> str:

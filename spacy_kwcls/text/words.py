@@ -84,7 +84,8 @@ def _scan(characters: Array, letters: Array, offsets: Array) -> tuple[Array, Arr
                 start, key = i, EMPTY_KEY
             for letter in range(offsets[code], offsets[code + 1]):
                 key = extend_key(key, letters[letter])
-        elif start >= 0 and not 0x300 <= code < 0x370:  # An accent may follow its letter.
+        # An accent may follow its letter, and a soft hyphen stand unseen within a word.
+        elif start >= 0 and not (0x300 <= code < 0x370 or code == 0xAD):
             keys[count] = key ^ (key >> np.uint64(32))
             spans[count, 0], spans[count, 1] = start, i
             count, start = count + 1, -1

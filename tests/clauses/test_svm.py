@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, recall_score
 
-from spacy_kwcls.clauses.svm import UNRULED, Recipe, Rows, choose_threshold, fit_scorer
+from spacy_kwcls.clauses.casefinding import UNRULED
+from spacy_kwcls.clauses.svm import Recipe, Rows, choose_threshold, fit_scorer
 
 
 def random_rows(seed, count=300):

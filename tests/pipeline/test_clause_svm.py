@@ -120,7 +120,7 @@ def test_captions_teach_a_word_that_no_clause_has(tmp_path):
     captions = write_csv(tmp_path / "captions.csv", [{"text": text} for text in texts * 20])
     nlp = spacy.load(train_clauses(tmp_path, "--captions", captions, "--caption-query", "Ulcers"))
     assert nlp("Fungating ulcer").cats["cancer"] > nlp("Smooth ulcer").cats["cancer"]
-    assert "toe" not in nlp.get_pipe("kw_clause_svm").fitted.scorer.weights
+    assert "toe" not in nlp.get_pipe("kw_clause_svm").finder.scorer.weights
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.clauses import negation_f1
+from benchmarks.radiology import assertions, negation_f1, pairs_of, rows_in
 from spacy_kwcls.reading.reader import Reader
 from spacy_kwcls.reading.units import read_clauses
 from spacy_kwcls.terms.concepts import concept_names
@@ -111,9 +111,14 @@ CASES = {
         Rule out PE, history of lung [cancer].
         [Melanoma] 12 years ago.
         H/O [lymphoma]
+        Past medical history: gout, [melanoma].
+        The patient with history of [lymphoma].
+        Status post resection for [carcinoma].
     """,
     "hypothetical": """
         Return if a [mass] develops.
+        Call for fever, new pain, or a new [mass].
+        If there is a [mass], biopsy it.
         Such polyps can progress to [carcinoma].
     """,
     "family": """
@@ -170,4 +175,5 @@ def test_the_deciding_cue_is_given(marked, cue):
 
 
 def test_the_negex_kit(shared_data):
-    assert negation_f1(READER, shared_data / "negex/annotations.jsonl") >= 0.95
+    kit = rows_in(shared_data / "negex/annotations.jsonl", "concept", "label")
+    assert negation_f1(kit, assertions(READER, pairs_of(kit))) >= 0.95
