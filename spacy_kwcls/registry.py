@@ -270,12 +270,14 @@ def make_corpora(
     dev_share: float = 0.15,
     seed: int = 0,
     encoding: str | None = None,
+    label_table: Path | None = None,
 ) -> dict[str, Callable]:
     """The `train` and `dev` corpora, from tables or `.spacy` files, with their text on disk.
 
     labels, text, group: A table's columns: one for each task, the text, and the patient.
     dev_share, seed: What is split off from `train` where there is no `dev`.
     encoding: That of a text file, if it is not detected rightly.
+    label_table: Has the labels, by accession or id, of reports that come as HL7, PDF or text files.
 
     $ spacy train default.cfg --paths.train reports.csv --corpora.labels histology
     """
@@ -283,7 +285,11 @@ def make_corpora(
     from .training.corpora import ReportCorpus, Source
 
     columns = Columns(
-        labels=_names(labels), text=_names(text), group=group or None, encoding=encoding
+        labels=_names(labels),
+        text=_names(text),
+        group=group or None,
+        encoding=encoding,
+        label_table=_path(label_table),
     )
     source = Source(_path(train), _path(dev), columns, dev_share, seed)
     return {part: ReportCorpus(source, part) for part in ("train", "dev")}

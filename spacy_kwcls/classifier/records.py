@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..tumors.assembly import TASKS, Coded, Tumor
+from ..tumors.primaries import group_primaries, is_specific, merged
 from ..tumors.screen import NO, REASONS, UNSURE, VERDICTS
 from .confidence import lowest_threshold, why_none
 from .decisions import Decisions, Record
@@ -67,29 +68,41 @@ def make_record(coded: Coded, decisions: Decisions, row: RowAcceptance) -> Recor
     }
 
 
+def with_doubts(record: Record, doubts: Sequence[str]) -> Record:
+    """A report that is not all there can't be dropped unread. A preliminary one will come again."""
+    reasons = sorted({*record["reasons"], *doubts} - _THRESHOLD_REASONS, key=REASONS.index)
+    unsure = record["reportable"] == NO and set(doubts) != {"preliminary"}
+    verdict = UNSURE if unsure else record["reportable"]
+    return record | {"reportable": verdict, "accepted": False, "reasons": reasons}
+
+
 def needs_reading(record: Record) -> bool:
     """Whether what the report says, and not just a threshold, keeps it from being accepted."""
     return not _THRESHOLD_REASONS.issuperset(record["reasons"])
 
 
-def gravity(record: Record) -> tuple[int, bool, bool]:
-    """Ranks a case's reports: a reportable, invasive, primary tumour tells the most."""
+def gravity(record: Record) -> tuple[int, bool, bool, bool]:
+    """Ranks a case's reports: a reportable, invasive, primary, specific tumour tells most."""
     invasive = any(tumor["behavior"] == "3" for tumor in record["tumors"])
-    return VERDICTS.index(record["reportable"]), invasive, "metastasis" not in record["reasons"]
+    primary, specific = (
+        "metastasis" not in record["reasons"],
+        any(map(is_specific, record["tumors"][:1])),
+    )
+    return VERDICTS.index(record["reportable"]), invasive, primary, specific
 
 
 def case_record(coded: Record, reports: Sequence[tuple[str, Record]], disputed: bool) -> Record:
     """`coded` goes with the case's codes. Each of its reports may add tumours and doubts."""
     reportable = max((own["reportable"] for _, own in reports), key=VERDICTS.index)
-    reasons, tumors = set(coded["reasons"]), dict[tuple, dict[str, Any]]()
+    reasons, tumors = set(coded["reasons"]), list[dict[str, Any]]()
     for name, own in reports:
         # A benign biopsy beside a cancer leaves that cancer's codes as they are.
         if own["reportable"] != NO or reportable == NO:
             reasons.update(set(own["reasons"]) - _THRESHOLD_REASONS)
-            for tumor in own["tumors"]:
-                key = tumor["site"], tumor["histology"], tumor["laterality"]
-                tumors.setdefault(key, tumor | {"report": name})
-        reasons.update({"amended"}.intersection(own["reasons"]))
+            tumors += [tumor | {"report": name} for tumor in own["tumors"]]
+        reasons.update({"amended", "unread"}.intersection(own["reasons"]))
+    # The first is the row's, and keeps its codes.
+    tumors = [own[0] if own[0] is tumors[0] else merged(own) for own in group_primaries(tumors)]
     if len(tumors) > 1:
         reasons.add("several_tumors")
     if disputed and not reasons:
@@ -98,7 +111,7 @@ def case_record(coded: Record, reports: Sequence[tuple[str, Record]], disputed: 
         "reportable": reportable,
         "accepted": not reasons,
         "reasons": [reason for reason in REASONS if reason in reasons],
-        "tumors": list(tumors.values()),
+        "tumors": tumors,
     }
 
 

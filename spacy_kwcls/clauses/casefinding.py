@@ -66,9 +66,9 @@ def judge(text: str, clauses: Sequence[Clause]) -> list[Verdict]:
         claim.strength in (PAST, STATED) and clause.section != "boilerplate"
         for clause, claim in zip(clauses, claims, strict=True)
     )
-    explained = _Explained(
-        [claim for i, claim in heard if clauses[i].section in _CONCLUSIONS and _explains(claim)]
-    )
+    concluded = [claim for i, claim in heard if clauses[i].section in _CONCLUSIONS]
+    explained = _Explained(list(filter(_explains, concluded)))
+    still_open = _Explained(list(filter(_leaves_open, concluded)))
     scored_low = _Explained([claim for _, claim in heard if LOW_SCORE in claim.found])
     downgraded = _downgrade(text, clauses, heard)
     verdicts = []
@@ -88,16 +88,13 @@ def judge(text: str, clauses: Sequence[Clause]) -> list[Verdict]:
         # A lone clause, as in training, has no report to say that its cancer is gone.
         elif strength in (DENIED, UNLIKELY) or (strength == PAST and len(clauses) > 1):
             ruling = MUST_NOT_FLAG
+        cleared = not concluding and explained.covers(claim) and not still_open.covers(claim)
         if clause.section in _ASIDES:
             overruled = True
         elif strength == RAISED:
-            overruled = i < downgraded or not (
-                concluding or claim.by_score or not explained.covers(claim)
-            )
+            overruled = i < downgraded or (cleared and not claim.by_score)
         else:
-            overruled = strength < RAISED and (
-                scored_low.covers(claim) or (not concluding and explained.covers(claim))
-            )
+            overruled = strength < RAISED and (cleared or scored_low.covers(claim))
         if overruled:
             odds, ruling = min(odds, _OVERRULED), MUST_NOT_FLAG
         verdicts.append(Verdict(claim, odds, ruling))
@@ -130,6 +127,11 @@ class _Explained:
 
 def _explains(claim: Claim) -> bool:
     return claim.strength < RAISED and not EXPLANATIONS.isdisjoint(claim.found)
+
+
+def _leaves_open(claim: Claim) -> bool:
+    """As "indeterminate lesion" and "biopsy advised" do."""
+    return not _explains(claim) and (claim.strength >= DESCRIBED or "therapy" in claim.found)
 
 
 def _downgrade(text: str, clauses: Sequence[Clause], heard: Sequence[tuple[int, Claim]]) -> int:

@@ -100,9 +100,12 @@ def _in_time(strength: int, clause: Clause, unit: int, found: dict[str, list[int
     later = any(i > unit for role in _STILL_THERE for i in found.get(role, ()))
     if strength == PAST:
         return STATED if later and _is_spread(clause, unit) else PAST
-    removed = "surgery" in found and not (_STILL_THERE | set(LESIONS)) & found.keys()
-    cue = clause.assertions[found["surgery"][0]].status if removed else ""
-    return PAST if cue == "historical" and not _is_spread(clause, unit) else STATED
+    if _is_spread(clause, unit) or not found.keys().isdisjoint(
+        {*_STILL_THERE, *LESIONS, "enhancing"}
+    ):
+        return STATED
+    operated = any(clause.assertions[i].status == "historical" for i in found.get("surgery", ()))
+    return PAST if operated or "treated" in found else STATED
 
 
 def _is_spread(clause: Clause, unit: int) -> bool:

@@ -8,7 +8,7 @@ from ..presets import DEFAULT_PRESET, presets
 
 Parser = argparse.ArgumentParser
 
-_TABLE = "CSV, TSV or JSON Lines (plain or gzipped), Parquet, xlsx or .spacy"
+_TABLE = "CSV, TSV or JSON Lines (plain or gzipped), Parquet, xlsx, .spacy or HL7"
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -80,8 +80,18 @@ def _train(parser: Parser) -> None:
 
 
 def _predict(parser: Parser) -> None:
-    _model_and_table(parser, f"{_TABLE}; or a folder of .txt files")
-    parser.add_argument("--output", required=True, type=Path, metavar="FILE.jsonl|.csv|.parquet")
+    _model_and_table(parser, f"{_TABLE}; or a folder of .txt, PDF or HL7 files")
+    parser.add_argument(
+        "--output", required=True, type=Path, metavar="FILE.jsonl|.csv|.parquet|.xlsx|.xml"
+    )
+    parser.add_argument(
+        "--keep",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="copy these columns",
+    )
     _id(parser)
     parser.add_argument("--case", metavar="COLUMN", help="one row for each case, from all its rows")
     parser.add_argument("--top", type=_count, default=0, metavar="K", help="list K candidates")
@@ -93,6 +103,7 @@ def _predict(parser: Parser) -> None:
 def _calibrate(parser: Parser) -> None:
     _model_and_table(parser)
     parser.add_argument("--output", required=True, type=Path, metavar="MODEL")
+    _label_table(parser)
     _group(parser)
     _target(parser, "as before, or else 0.97")
     _builtin(parser)
@@ -111,6 +122,7 @@ def _evaluate(parser: Parser) -> None:
     add("--baseline", type=Path, metavar="MODEL", help="another model to compare with")
     add("--errors", type=_count, default=0, metavar="N", help="quote N errors in the report")
     _id(parser)
+    _label_table(parser)
     _group(parser)
     _builtin(parser)
 
@@ -125,6 +137,11 @@ def _bigrams(parser: Parser) -> None:
     parser.add_argument("--output", required=True, type=Path, metavar="FILE.csv")
     parser.add_argument("--top", type=_count, default=10, metavar="K", help="pairs for each class")
     _group(parser)
+
+
+def _label_table(parser: Parser) -> None:
+    summary = "has the labels, by accession or id, for HL7, PDF or text files"
+    parser.add_argument("--label-table", type=Path, metavar="TABLE", help=summary)
 
 
 def _group(parser: Parser) -> None:
@@ -150,6 +167,7 @@ def _labelled_table(parser: Parser) -> None:
     add = parser.add_argument
     add("table", type=Path, metavar="TABLE", help=_TABLE)
     add("--label", action="append", required=True, metavar="COLUMN", help="one for each task")
+    _label_table(parser)
     _text(parser, "text")
     _group(parser)
     add("--seed", type=_count, metavar="N", help="default: 0")

@@ -22,14 +22,17 @@ from ..corpus.sources import has_columns, read_reports
 from ..errors import InputError
 from ..evaluation.bigrams import ensembles_of, probe_all, shareable_pairs
 from ..evaluation.evaluate import collect_outcomes, task_scores
+from ..io.naaccr import write_naaccr
 from ..io.outputs import check_output, holds_only, replacing
 from ..io.writers import check_suffix, write_records
 from ..keywords.sources import Keyword
+from ..prediction.abstracts import NAMES, REGISTRY_COLUMNS, entry_of, patients_of
 from ..prediction.cases import predict_cases
 from ..prediction.device import CPU
 from ..prediction.loading import is_builtin, is_model, load_predictor
-from ..prediction.predictor import Predictor
-from ..prediction.rows import RowLayout
+from ..prediction.predictor import Predictor, Result
+from ..prediction.rows import RowLayout, kept_columns
+from ..prediction.tally import counted, summary
 from ..prediction.workers import ParallelPredictor
 from ..presets import presets
 from ..terms.download import download_sources
@@ -60,7 +63,8 @@ def terms(args: Namespace) -> None:
 
 
 def train(args: Namespace) -> None:
-    inputs = args.table, args.dev, args.terms, args.captions, args.config, args.keywords, args.rules
+    inputs = [args.table, args.dev, args.terms, args.captions, args.config, args.keywords]
+    inputs += [args.rules, args.label_table]
     check_output(args.output, map(Path, filter(None, inputs)), is_model)
     config = args.config or presets()[args.preset]
     overrides = config_overrides(args, config)
@@ -79,7 +83,7 @@ def train(args: Namespace) -> None:
 
 
 def predict(args: Namespace) -> None:
-    check_suffix(args.output)
+    check_suffix(args.output, ".xml")
     check_output(args.output, filter(None, [args.table, args.rules]))
     if args.workers > 1 and args.gpu_id != CPU:
         raise InputError("--workers is for the CPU. Leave it out with --gpu-id.")
@@ -87,25 +91,44 @@ def predict(args: Namespace) -> None:
     predictor, details = load_predictor(*source), Details(args.top, args.evidence)
     if args.workers > 1:
         predictor = ParallelPredictor(predictor.nlp, source, args.workers)
-    layout = RowLayout(predictor, details, cases=bool(args.case))
-    columns = Columns(text=predictor.text_columns(args.text), id=args.id, group=args.case)
-    columns = replace(columns, encoding=args.encoding, keep_broken=True)
-    reports = _progress(read_reports(args.table, columns))
+    is_xml, tally = args.output.suffix.lower() == ".xml", Counter[str]()
+    if is_xml and not predictor.tumor_reader:
+        raise InputError("NAACCR XML needs a model that codes tumours, such as builtin:pathology.")
     if args.case and not has_columns(args.table):
-        raise InputError(f"--case needs a table: {args.table} has no columns.")
-    run = predict_cases if args.case else Predictor.predict
-    failures = Counter[bool]()
-
-    def rows() -> Iterator[dict[str, Any]]:
-        for result in run(predictor, reports, details):
-            failures[bool(result.error)] += 1
-            yield layout.row(result)
-
+        raise InputError(f"--case needs a table or a feed: {args.table} has no columns.")
+    columns = Columns(
+        text=predictor.text_columns(args.text),
+        id=args.id,
+        group=args.case,
+        encoding=args.encoding,
+        keep_broken=True,
+        extra=kept_columns(args.keep, NAMES if is_xml else None),
+        wanted=REGISTRY_COLUMNS * is_xml,
+    )
+    reports, by_case = _progress(read_reports(args.table, columns, tally)), args.case and not is_xml
+    run = predict_cases if by_case else Predictor.predict
+    results = counted(run(predictor, reports, details), tally)
     with replacing(args.output) as draft:
-        write_records(rows(), layout.fields, draft)
-    print(f"Wrote {failures.total():,} rows to {args.output}")
-    if failures[True]:
-        print(f"{failures[True]:,} could not be classified: see their `error`.", file=sys.stderr)
+        if is_xml:
+            entries = (entry_of(own, predictor) for own in _naming_errors(results))
+            write_naaccr(patients_of(entries, tally), draft, tally)
+        else:
+            layout = RowLayout(predictor, details, cases=bool(args.case), keep=columns.extra)
+            write_records(map(layout.row, results), layout.fields, draft)
+    print(summary(tally, "cases" if by_case else "reports"))
+    written = f"{tally['tumors']:,} tumours" if is_xml else f"{tally['read']:,} rows"
+    print(f"Wrote {written} to {args.output}")
+    if tally["errors"] and not is_xml:
+        print(f"{tally['errors']:,} could not be classified: see their `error`.", file=sys.stderr)
+
+
+def _naming_errors(results: Iterable[Result]) -> Iterator[Result]:
+    """Those with no error. XML has no place for the others, so each is printed."""
+    for result in results:
+        if result.error:
+            print(f"Not coded: report {result.report.row}: {result.error}", file=sys.stderr)
+        else:
+            yield result
 
 
 def calibrate(args: Namespace) -> None:
@@ -125,7 +148,10 @@ def evaluate(args: Namespace) -> None:
 
     folders = [folder for folder in (args.model, args.baseline) if folder]
     for output in filter(None, [args.output, args.report]):
-        check_output(output, [args.table, *(file for f in folders for file in f.rglob("*"))])
+        check_output(
+            output,
+            [args.table, args.label_table, *(file for f in folders for file in f.rglob("*"))],
+        )
     if args.report and args.output and args.report.resolve() == args.output.resolve():
         raise InputError("--output and --report name the same file.")
     if args.errors and not args.report:
@@ -197,7 +223,7 @@ def bigrams(args: Namespace) -> None:
 def convert(args: Namespace) -> None:
     check_output(args.output, [args.table], holds_only(*(f"{part}.spacy" for part in PARTS)))
     columns = Columns(tuple(args.label), tuple(args.text or ["text"]), args.id, args.group or None)
-    columns = replace(columns, encoding=args.encoding)
+    columns = replace(columns, encoding=args.encoding, label_table=args.label_table)
     with replacing(args.output) as draft:
         sizes = convert_table(
             args.table, columns, draft, args.dev_share, args.test_share, seed=args.seed or 0
@@ -236,7 +262,7 @@ def _labelled(args: Namespace, predictor: Predictor) -> Iterable[Report]:
     columns = Columns(
         tasks, text, getattr(args, "id", None), args.group, len(tasks) > 1, args.encoding
     )
-    return _progress(read_reports(args.table, columns))
+    return _progress(read_reports(args.table, replace(columns, label_table=args.label_table)))
 
 
 def _progress(reports: Iterable[Report]) -> Iterable[Report]:

@@ -19,6 +19,7 @@ _SETTINGS = {
     "text": ("corpora.text", None),
     "group": ("corpora.group", None),
     "encoding": ("corpora.encoding", None),
+    "label_table": ("corpora.label_table", None),
     "seed": ("system.seed", None),
     "keywords": ("initialize.components.{}.keywords", "kw_textcat"),
     "class_weights": ("components.{}.class_weights", "kw_textcat"),

@@ -2,15 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from ..icdo.codes import MORPHOLOGY, SUBSITE, icdo_code, icdo_level, mostly_codes, parent_code
+from ..io.header import column_key
 
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _CELL_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
 # The class of a row that has no codes, and is marked as not reportable.
 NOT_REPORTABLE = "not reportable"
+# The column that says so.
+MARK = "reportable"
+_DENIALS = {"no", "n", "false", "0", NOT_REPORTABLE}
 _MISSING = {"", "na", "n/a", "nan", "null", "\\n", "."}
 
 
@@ -70,3 +74,12 @@ def doubtful_labels(classes: Collection[str]) -> list[str]:
 
 def _listed(labels: list[str]) -> str:
     return f"labels {', '.join(map(repr, labels[:8]))}{' and more' * (len(labels) > 8)}"
+
+
+def labels_in(cells: Mapping[str, str], tasks: Sequence[str]) -> dict[str, str]:
+    """Those of a table's row."""
+    labels = {task: cells[task] for task in tasks if not is_missing(cells.get(task, ""))}
+    marked = label_key(cells.get(MARK, "")) in _DENIALS and MARK not in map(column_key, tasks)
+    if marked and not any(map(icdo_code, labels.values())):
+        return {task: labels.get(task, NOT_REPORTABLE) for task in tasks if task in cells}
+    return labels

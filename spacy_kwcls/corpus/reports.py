@@ -1,13 +1,14 @@
 """A report, and the columns of a table that it is read from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from ..io.files import MAX_CHARACTERS as MAX_CHARACTERS
 from ..io.header import column_key
 from ..io.spool import Spooled
 from .labels import is_missing
 
-MAX_CHARACTERS = 1_000_000
 # The task of a `.spacy` file that does not name one.
 UNNAMED_TASK = "label"
 
@@ -24,6 +25,11 @@ class Columns:
     encoding: str | None = None
     keep_broken: bool = False
     """Whether a row that lacks the header's shape gets a `problem`, and is no error."""
+    extra: tuple[str, ...] = ()
+    wanted: tuple[str, ...] = ()
+    """The columns for `Report.cells`: those that must be there, and those that may."""
+    label_table: Path | None = None
+    """Where the labels are, by id, if not beside the text."""
 
     def __post_init__(self) -> None:
         """A column that is named twice, in any spelling, is one task."""
@@ -49,6 +55,12 @@ class Report:
     """The same for reports that differ only in case and spacing. `store_reports` sets these two."""
     problem: str | None = None
     """Why its row can't be taken as a whole report."""
+    doubts: Sequence[str] = ()
+    """Reasons not to accept its codes that its text does not show."""
+    scope: str = ""
+    """Among whom its `group` is unique."""
+    cells: dict[str, str] = field(default_factory=dict)
+    is_withdrawn: bool = False
 
     @property
     def text(self) -> str:

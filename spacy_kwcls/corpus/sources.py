@@ -1,80 +1,157 @@
-"""Reports from wherever users keep them: a table, `.spacy` files, or a folder of text files."""
+"""Reports from wherever users keep them: a table, `.spacy` files, HL7 feeds, PDFs or text files."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..icdo.codes import icdo_code
-from ..io.files import naming_failures, open_text, visible_files
-from ..io.header import as_text, column_key
-from ..io.tables import BROKEN, parquet_parts, read_table
+from ..io import documents
+from ..io.documents import BROKEN, DOUBTS, HL7, PDF, SCOPE, WITHDRAWN, Document, kind_of
+from ..io.files import visible_files
+from ..io.header import Header, column_key
+from ..io.tables import parquet_parts, read_table
 from .docbins import read_docs
-from .labels import NOT_REPORTABLE, is_missing, label_key
-from .reports import MAX_CHARACTERS, Columns, Report, filled, join_text
+from .joined_labels import with_labels
+from .labels import MARK, labels_in
+from .reports import Columns, Report, filled, join_text
 
 logger = logging.getLogger(__name__)
 
-# The column that says of a row with no codes that it needs none.
-MARK = "reportable"
 # With no --group, the first of these that a table has names its patients.
 _PATIENT_COLUMNS = ("patient", "patient id", "patientid", "mrn", "medical record number")
-_DENIALS = {"no", "n", "false", "0", NOT_REPORTABLE}
 
 
-def read_reports(path: Path, columns: Columns) -> Iterator[Report]:
-    if has_columns(path):
-        return _read_rows(path, columns)
-    for option, name in (("--id", columns.id), ("--group", columns.group)):
-        if name:
-            logger.warning("%s has no columns, so %s %s has no effect.", path, option, name)
-    if not path.is_dir():
-        return read_docs([path], columns.labels)
+def read_reports(
+    path: Path, columns: Columns, tally: Counter[str] | None = None
+) -> Iterator[Report]:
+    """`tally` counts what gives no report: messages that are resent, replaced or withdrawn."""
+    return (report for report in read_changes(path, columns, tally) if not report.is_withdrawn)
+
+
+def read_changes(
+    path: Path, columns: Columns, tally: Counter[str] | None = None
+) -> Iterator[Report]:
+    """The same, and the reports that a feed withdraws."""
+    tally = Counter() if tally is None else tally
+    if columns.label_table:
+        unlabelled = replace(columns, labels=(), label_table=None, wanted=("laboratory",))
+        return with_labels(read_reports(path, unlabelled, tally), columns)
+    if path.suffix.lower() == ".spacy" and not path.is_dir():
+        return _read_docs(path, [path], columns)
+    if not path.is_dir() and (kind := kind_of(path)) in (HL7, PDF):
+        return _read_documents(path, [(path, kind or "")], columns, tally)
+    if not path.is_dir() or _is_parquet(path):
+        return _read_table(path, columns)
     files = visible_files(path)
-    docs, texts = ([f for f in files if f.suffix.lower() == kind] for kind in (".spacy", ".txt"))
-    chosen = docs if columns.labels or len(docs) >= len(texts) else texts
-    if not chosen:
-        kinds = ".spacy" if columns.labels else ".txt or .spacy"
-        raise InputError(f"{path} is a folder with no {kinds} files. Name a table.")
-    if others := len(files) - len(chosen):
-        kind = chosen[0].suffix.lower()
-        logger.warning("%s: left out %s of the files, which are not %s.", path, f"{others:,}", kind)
+    docs = [file for file in files if file.suffix.lower() == ".spacy"]
+    texts = [(file, kind) for file in files if (kind := kind_of(file))]
+    if not (docs or texts):
+        raise InputError(
+            f"{path} is a folder with no .txt, PDF, HL7 or .spacy files. Name a table."
+        )
+    use_docs = bool(docs and columns.labels) or len(docs) >= len(texts)
+    if others := len(files) - len(docs if use_docs else texts):
+        kinds = ".spacy" if use_docs else ".txt, PDF or HL7"
+        logger.warning(
+            "%s: left out %s of the files, which are not %s.", path, f"{others:,}", kinds
+        )
+        tally["files left out"] += others
     return (
-        read_docs(docs, columns.labels)
-        if chosen is docs
-        else _read_text_files(path, texts, columns)
+        _read_docs(path, docs, columns)
+        if use_docs
+        else _read_documents(path, texts, columns, tally)
     )
 
 
 def has_columns(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    if path.is_dir() and suffix != ".parquet":
-        return len(parquet_parts(path)) > sum(1 for _ in path.rglob("*.txt"))
-    return suffix != ".spacy"
+    """Whether it is a table, or has a feed."""
+    if path.is_dir():
+        return _is_parquet(path) or any(kind_of(file) == HL7 for file in visible_files(path))
+    return path.suffix.lower() != ".spacy"
 
 
-def _read_text_files(folder: Path, files: list[Path], columns: Columns) -> Iterator[Report]:
-    for row, path in enumerate(files, 1):
-        # A stray byte in one file must not cost the run.
-        report = Report(row, as_text(path.relative_to(folder).as_posix()), "", {})
-        try:
-            with naming_failures(path), open_text(path, columns.encoding) as file:
-                report.content = file.read(MAX_CHARACTERS + 1)
-        except InputError as error:
-            if not columns.keep_broken:
-                raise
-            report.problem = error.message.replace(str(path), "the file")
-        yield report
+def _is_parquet(folder: Path) -> bool:
+    if folder.suffix.lower() == ".parquet":
+        return True
+    parts = parquet_parts(folder)
+    return bool(parts) and len(parts) > sum(1 for _ in folder.rglob("*.txt"))
 
 
-def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
-    named = [name for name in (columns.id, columns.group) if name]
+def _read_docs(path: Path, files: list[Path], columns: Columns) -> Iterator[Report]:
+    if columns.extra:
+        raise InputError(f"{path} has no columns to keep.")
+    _warn_of_columns(path, columns)
+    return read_docs(files, columns.labels)
+
+
+def _warn_of_columns(path: Path, columns: Columns) -> None:
+    for option, name in (("--id", columns.id), ("--group", columns.group)):
+        if name:
+            logger.warning("%s has no columns, so %s %s has no effect.", path, option, name)
+
+
+def _read_documents(
+    path: Path, files: list[tuple[Path, str]], columns: Columns, tally: Counter[str]
+) -> Iterator[Report]:
+    if columns.labels:
+        raise InputError(f"{path} has no labels. Name a table that has them with --label-table.")
+    has_feed = any(kind == HL7 for _, kind in files)
+    if not has_feed:
+        _warn_of_columns(path, columns)
+        columns = replace(columns, id=None, group=None)
+    named = [name for name in (columns.id, columns.group, *columns.extra) if name]
+    Header(path, named).require(documents.COLUMNS[: None if has_feed else 2], surely_names=True)
+    root = path if path.is_dir() else path.parent
+    return reports_of(
+        documents.read_documents(files, root, columns.encoding, tally), columns, tally
+    )
+
+
+def reports_of(rows: Iterable[Document], columns: Columns, tally: Counter[str]) -> Iterator[Report]:
+    """A document that can't be read costs its own row, whatever the command."""
+    names = [columns.id or "id", columns.group or "patient", *columns.extra, *columns.wanted]
+    keys = {name: column_key(name).replace(" ", "_") for name in names}
+    skipped = []
+    for number, row in enumerate(rows, 1):
+        tally["withdrawn"] += WITHDRAWN in row
+        if BROKEN in row and not columns.keep_broken:
+            skipped.append(row[BROKEN])
+            continue
+        cells = {name: row.get(key, "") for name, key in keys.items()}
+        yield Report(
+            number,
+            cells[names[0]] or row["id"],
+            row.get("text", ""),
+            {},
+            cells[names[1]] or None,
+            problem=row.get(BROKEN),
+            doubts=row.get(DOUBTS, "").split(),
+            scope=row.get(SCOPE, "") if keys[names[1]] == "patient" else "",
+            cells={name: cells[name] for name in names[2:]},
+            is_withdrawn=WITHDRAWN in row,
+        )
+    if skipped:
+        logger.warning(
+            "Skipped %s that can't be read. The first: %s.", f"{len(skipped):,}", skipped[0]
+        )
+
+
+def _read_table(path: Path, columns: Columns) -> Iterator[Report]:
+    named = [name for name in (columns.id, columns.group, *columns.extra) if name]
     required = [*columns.text, *(() if columns.labels_optional else columns.labels), *named]
-    optional = ["id", *columns.labels, *[MARK] * bool(columns.labels), *_PATIENT_COLUMNS]
+    optional = [
+        "id",
+        *columns.labels,
+        *[MARK] * bool(columns.labels),
+        *_PATIENT_COLUMNS,
+        *columns.wanted,
+    ]
     rows = read_table(
         path, required, optional, encoding=columns.encoding, keep_broken=columns.keep_broken
     )
-    has_ids = False
+    has_ids, kept = False, (*columns.extra, *columns.wanted)
     for position, (number, cells) in enumerate(rows, 1):
         has_ids |= "id" in cells
         group = columns.group or next(filter(cells.__contains__, _PATIENT_COLUMNS), None)
@@ -85,16 +162,9 @@ def _read_rows(path: Path, columns: Columns) -> Iterator[Report]:
             row=number,
             id=(place if BROKEN in cells and len(name.split()) > 1 else name),
             content=join_text(cells[name] for name in columns.text),
-            labels=_labels(cells, columns.labels),
+            labels=labels_in(cells, columns.labels),
             group=(filled(cells[group]).strip() or None) if group else None,
             text_columns=columns.text,
-            problem=cells.get(BROKEN),
+            problem=f"{place}: {cells[BROKEN]}" if BROKEN in cells else None,
+            cells={name: cells.get(name, "") for name in kept},
         )
-
-
-def _labels(cells: Mapping[str, str], tasks: Sequence[str]) -> dict[str, str]:
-    labels = {task: cells[task] for task in tasks if not is_missing(cells.get(task, ""))}
-    marked = label_key(cells.get(MARK, "")) in _DENIALS and MARK not in map(column_key, tasks)
-    if marked and not any(map(icdo_code, labels.values())):
-        return {task: labels.get(task, NOT_REPORTABLE) for task in tasks if task in cells}
-    return labels

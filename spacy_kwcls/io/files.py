@@ -19,6 +19,8 @@ import chardet
 
 from ..errors import InputError
 
+# In a report.
+MAX_CHARACTERS = 1_000_000
 # In characters. A line is held whole, so this bounds the memory that a damaged file can take.
 MAX_LINE = 50_000_000
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -58,7 +60,7 @@ def content_suffix(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+def open_binary(path: Path) -> Iterator[Any]:
     with ExitStack() as stack:
         binary: Any
         if path.suffix.lower() == ".zip":
@@ -66,20 +68,33 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
             binary = archive.open(_only_member(archive, path))
         else:
             binary = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")  # noqa: SIM115
-        stack.enter_context(binary)
-        if not encoding:
-            # Lines of ASCII say nothing of the encoding, however many come first.
-            lines = iter(partial(binary.readline, 1 << 22), b"")
-            telling = (line for line in lines if not line.isascii())
-            sample = b"".join([*islice(lines, 1), *islice(telling, 20)])
-            found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
-            encoding = found["encoding"]
+        yield stack.enter_context(binary)
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+    with open_binary(path) as binary, _decoding(binary, encoding) as file:
+        yield file
+
+
+def decode(data: bytes, encoding: str | None) -> str:
+    return _decoding(io.BytesIO(data), encoding).read()
+
+
+def _decoding(binary: Any, encoding: str | None) -> IO[str]:
+    if not encoding:
+        # Lines of ASCII say nothing of the encoding, however many come first.
+        lines = iter(partial(binary.readline, 1 << 22), b"")
+        telling = (line for line in lines if not line.isascii())
+        sample = b"".join([*islice(lines, 1), *islice(telling, 20)])
+        found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
+        encoding = found["encoding"]
+        binary.seek(0)
+        if encoding and codecs.lookup(encoding).name == "cp1252":
+            if any(map(_NOT_WINDOWS.search, iter(partial(binary.read, 1 << 22), b""))):
+                raise UnicodeError
             binary.seek(0)
-            if encoding and codecs.lookup(encoding).name == "cp1252":
-                if any(map(_NOT_WINDOWS.search, iter(partial(binary.read, 1 << 22), b""))):
-                    raise UnicodeError
-                binary.seek(0)
-        yield stack.enter_context(io.TextIOWrapper(binary, encoding or "utf-8", newline=""))
+    return io.TextIOWrapper(binary, encoding or "utf-8", newline="")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from ..errors import InputError
 from .delimited import Checked, split_table
+from .documents import BROKEN
 from .files import (
     bounded_lines,
     content_suffix,
@@ -32,8 +33,6 @@ class Row(NamedTuple):
 
 
 Records = Iterator[tuple[int, dict[str, Any]]]
-# With `keep_broken`, the key under which a row's cells say what is wrong with it.
-BROKEN = "\nbroken"
 # The parts of a number format that only pads a whole number and adds text, as "S24-"00000 does.
 _ID_FORMAT = re.compile(r'"[^"]*"|\\.|[-0 ()/]')
 

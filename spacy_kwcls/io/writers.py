@@ -1,7 +1,8 @@
-"""Writing predictions, row by row, as JSON Lines, CSV or Parquet."""
+"""Writing predictions, row by row, as JSON Lines, CSV, Parquet or xlsx."""
 
 import csv
 import json
+import logging
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,18 +11,22 @@ from typing import Any
 from spacy.util import minibatch
 
 from ..errors import InputError
+from .naaccr import CONTROLS
+
+logger = logging.getLogger(__name__)
 
 Record = Mapping[str, Any]
 # Each column's type. `[str]` is a list of strings, and a mapping a list of records with its fields.
 Fields = Mapping[str, Any]
 
+_EXCEL_ROWS, _EXCEL_CELL = 1_048_576, 32_767
 # Where Excel splits at semicolons or tabs, it ignores our quotes, and a cell starts after each.
 _FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=[\t\r])')
 
 
-def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"--output {path} must end in one of {', '.join(_WRITERS)}.")
+def check_suffix(path: Path, *others: str) -> None:
+    if path.suffix.lower() not in (known := [*_WRITERS, *others]):
+        raise InputError(f"--output {path} must end in one of {', '.join(known)}.")
 
 
 def write_records(records: Iterable[Record], fields: Fields, path: Path) -> None:
@@ -75,4 +80,40 @@ def _write_parquet(records: Iterable[Record], fields: Fields, path: Path) -> Non
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))
 
 
-_WRITERS = {".jsonl": _write_json_lines, ".csv": _write_csv, ".parquet": _write_parquet}
+def _write_workbook(records: Iterable[Record], fields: Fields, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book, cut = Workbook(write_only=True), 0
+    sheet = book.create_sheet("Reports")
+    sheet.freeze_panes = "B2"
+
+    def cell(value: object) -> object:
+        """Marked as text, 8140/3 is no date and =A1 no formula."""
+        nonlocal cut
+        text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+        if not isinstance(text, str):
+            return value
+        cut += len(text) > _EXCEL_CELL
+        own = WriteOnlyCell(sheet, CONTROLS.sub(" ", text[:_EXCEL_CELL]))
+        own.data_type, own.number_format = "s", "@"
+        return own
+
+    try:
+        sheet.append(list(map(cell, fields)))
+        for count, record in enumerate(records, 1):
+            if count >= _EXCEL_ROWS:
+                raise InputError(f"A sheet holds {_EXCEL_ROWS:,} rows. Write .csv or .parquet.")
+            sheet.append([cell(record.get(name)) for name in fields])
+    finally:
+        book.save(path)  # This also removes the sheet's own temporary file.
+    if cut:
+        logger.warning("%s cells are cut to Excel's %s characters.", f"{cut:,}", f"{_EXCEL_CELL:,}")
+
+
+_WRITERS = {
+    ".jsonl": _write_json_lines,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_workbook,
+}

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from typing import Any
 
 from spacy.attrs import IDX
 from spacy.tokens import Doc, Span
@@ -27,7 +28,8 @@ class SpanMaker:
         span = Span(self.doc, first, stop, label, kb_id=kb_id)
         place = span.start_char, span.end_char
         # The key is that of `spacy.tokens.Underscore`.
-        self.doc.user_data.update({("._.", name, *place): own for name, own in values.items()})
+        store: dict[Any, Any] = self.doc.user_data
+        store.update({("._.", name, *place): own for name, own in values.items()})
         return span
 
     def concepts(self, text: str, clauses: Iterable[Clause]) -> list[Span]:

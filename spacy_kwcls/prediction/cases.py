@@ -1,15 +1,15 @@
 """One code for each case, from all of its reports."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..classifier.decisions import MAX_SPANS, Decisions, Details, Record, evidence_span
+from ..classifier.decisions import MAX_SPANS, Decisions, Details, evidence_span
 from ..classifier.records import case_record, gravity, needs_reading
 from ..clauses.finder import for_case
-from ..corpus.reports import MAX_CHARACTERS, Report
+from ..corpus.reports import Report
 from ..corpus.store import patient_key
-from ..io.spool import Spool, Spooled
+from ..io.grouping import grouped
 from ..tumors.screen import NO
 from .predictor import NO_WORDS, PLAIN, Predictor, Result
 
@@ -18,24 +18,8 @@ CONFIDENT = 0.7
 _GAP = "\n\n"
 
 
-@dataclass(slots=True)
-class _Case:
-    name: str
-    places: list[tuple[str, Spooled]] = field(default_factory=list)
-    """Each report's id and text."""
-    opinions: set[tuple[str, str]] = field(default_factory=set)
-    """The task and label of each confident decision on one of its reports."""
-    records: list[tuple[str, Record]] = field(default_factory=list)
-    """Each report's id and record."""
-    lead: tuple[tuple, str, Decisions] | None = None
-    """The most telling report's rank and id, and its decisions that need no joined text."""
-    findings: Decisions = field(default_factory=Decisions)
-    """Those of casefinding, over its reports so far."""
-    error: str | None = None
-
-    def texts(self) -> dict[str, str]:
-        """Each distinct text's report id. Sorted, so that the order of the rows does not matter."""
-        return dict(sorted({place.read(): name for name, place in self.places}.items()))
+def case_key(report: Report) -> str | None:
+    return report.group and f"{report.scope}\n{patient_key(report.group)}"
 
 
 def predict_cases(
@@ -45,38 +29,78 @@ def predict_cases(
 
     A trained model codes the joined texts. The others take the most telling report.
     """
-    cases = _gather(predictor, reports, details)
-    joined = (Report(0, case.name, _GAP.join(case.texts()), {}) for case in cases)
+    apart = [task.name for task in predictor.tasks if not predictor.decider(task.name).joins_cases]
+    finders = [task for task in apart if not predictor.decider(task).ranks_classes]
+    alone = predictor.predict(reports, details if apart else PLAIN)
+    waiting: deque[list[Result]] = deque()
+
+    def joined() -> Iterator[Report]:
+        for case in grouped((case_key(result.report), result) for result in alone):
+            waiting.append(case)
+            yield _as_one(case)
+
     if any(classifier.joins_cases for classifier in predictor.classifiers):
-        results = predictor.predict(joined, details)
+        results = predictor.predict(joined(), details)
     else:
-        results = (Result(r, Decisions(), None if r.text else NO_WORDS) for r in joined)
-    for case, (report, decisions, error) in zip(cases, results, strict=True):
-        if error := case.error or error:
-            yield Result(report, Decisions(), error)
-        else:
-            _settle(case, decisions)
-            yield Result(report, decisions)
+        results = (
+            Result(r, Decisions(), r.problem or (None if r.text else NO_WORDS)) for r in joined()
+        )
+    for result in results:
+        case = waiting.popleft()
+        if not result.error:
+            _settle([own for own in case if not own.error], result.decisions, apart, finders)
+        yield result
 
 
-def _settle(case: _Case, decisions: Decisions) -> None:
-    for made in decisions.values():
-        made["evidence"] = made["evidence"] and _by_report(made["evidence"], case.texts())
-    decisions.update(case.findings)
-    if case.lead:
-        _, name, own = case.lead
-        for task, made in own.items():
-            made["evidence"] = [span | {"report": name} for span in made["evidence"]]
-            decisions[task] = made
-        decisions.record = decisions.record or own.record
-    disputed = {task for task, label in case.opinions if label != decisions[task]["label"]}
-    if case.lead and decisions.record:
-        records = sorted(case.records, key=lambda entry: (entry[0] != name, entry[0]))
-        decisions.record = case_record(decisions.record, records, bool(disputed))
-        if needs_reading(decisions.record):
-            disputed = set(decisions)
-    for task in disputed:
-        decisions[task]["accepted"] = False
+def _texts(case: Sequence[Result]) -> dict[str, str]:
+    """Each distinct text's report id. Sorted, so that the order of the rows does not matter."""
+    return dict(sorted({own.report.text: own.report.id for own in case if not own.error}.items()))
+
+
+def _as_one(case: Sequence[Result]) -> Report:
+    first = case[0].report
+    problem = next((own.error for own in case if own.error not in (None, NO_WORDS)), None)
+    if not first.group:
+        problem = problem or f"row {first.row} names no case"
+    cells = {
+        name: "; ".join(dict.fromkeys(filter(None, (own.report.cells[name] for own in case))))
+        for name in first.cells
+    }
+    return Report(0, first.group or "", _GAP.join(_texts(case)), {}, problem=problem, cells=cells)
+
+
+def _settle(case: Sequence[Result], joint: Decisions, apart: list[str], finders: list[str]) -> None:
+    """Complete the decisions on the joined text with those on each report."""
+    for made in joint.values():
+        made["evidence"] = made["evidence"] and _by_report(made["evidence"], _texts(case))
+    opinions, records = set(), []
+    for report, decisions, _ in case:
+        for task in finders:
+            joint[task] = for_case(joint.get(task), decisions.pop(task), report.id)
+        # A benign finding beside a cancer is no second opinion on that cancer.
+        benign = decisions.record and decisions.record["reportable"] == NO
+        opinions |= {
+            (task, made["label"])
+            for task, made in decisions.items()
+            if made["accepted"]
+            or (not benign and made["relevant"] and made["confidence"] >= CONFIDENT)
+        }
+        if record := decisions.record:
+            rank = *gravity(record), sum(made["confidence"] for made in decisions.values())
+            records.append((rank, report.id, record, decisions))
+    if records:
+        _, name, record, lead = max(records, key=lambda entry: entry[:2])
+        for task in filter(lead.__contains__, apart):
+            lead[task]["evidence"] = [span | {"report": name} for span in lead[task]["evidence"]]
+            joint[task] = lead[task]
+        joint.record = joint.record or record
+    disputed = {task for task, label in opinions if label != joint[task]["label"]}
+    if records and joint.record:
+        ranked = sorted((own[1:3] for own in records), key=lambda own: (own[0] != name, own[0]))
+        joint.record = case_record(joint.record, ranked, bool(disputed))
+        disputed = set(joint) if needs_reading(joint.record) else disputed
+    for task in set(joint) if any(own.report.doubts for own in case) else disputed:
+        joint[task]["accepted"] = False
 
 
 def _by_report(spans: list[dict[str, Any]], parts: dict[str, str]) -> list[dict[str, Any]]:
@@ -91,37 +115,3 @@ def _by_report(spans: list[dict[str, Any]], parts: dict[str, str]) -> list[dict[
                 found.append(evidence_span(text, start, end, weight) | {"report": name})
         offset += len(text) + len(_GAP)
     return sorted(found, key=lambda span: -span["weight"])[:MAX_SPANS]
-
-
-def _gather(predictor: Predictor, reports: Iterable[Report], details: Details) -> list[_Case]:
-    cases: dict[str | int, _Case] = {}
-    spool = Spool()
-    apart = [task.name for task in predictor.tasks if not predictor.decider(task.name).joins_cases]
-    finders = [task for task in apart if not predictor.decider(task).ranks_classes]
-    for report, decisions, error in predictor.predict(reports, details if apart else PLAIN):
-        case = cases.setdefault(
-            patient_key(report.group) if report.group else report.row, _Case(report.group or "")
-        )
-        if not report.group:
-            case.error = f"row {report.row} names no case"
-        elif report.problem or len(report.text) > MAX_CHARACTERS:
-            case.error = error
-        elif not error:
-            case.places.append((report.id, spool.append(report.text.encode("utf-8", "replace"))))
-        for task in decisions.keys() & finders:
-            case.findings[task] = for_case(case.findings.get(task), decisions.pop(task), report.id)
-        # A benign finding beside a cancer is no second opinion on that cancer.
-        benign = decisions.record and decisions.record["reportable"] == NO
-        case.opinions |= {
-            (task, decision["label"])
-            for task, decision in decisions.items()
-            if decision["accepted"]
-            or (not benign and decision["relevant"] and decision["confidence"] >= CONFIDENT)
-        }
-        if record := decisions.record:
-            case.records.append((report.id, record))
-            rank = *gravity(record), sum(made["confidence"] for made in decisions.values())
-            if not case.lead or (rank, report.id) > case.lead[:2]:
-                kept = Decisions({task: decisions[task] for task in apart if task in decisions})
-                kept.record, case.lead = record, (rank, report.id, kept)
-    return list(cases.values())

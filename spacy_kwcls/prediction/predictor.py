@@ -11,6 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..classifier.decisions import Decisions, Details
+from ..classifier.records import with_doubts
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..errors import InputError
 from ..pipeline.component import Classifier, claim_tasks
@@ -83,7 +84,7 @@ class Predictor:
 
         for made in map(iter, self.decide_batches(usable_texts(), details)):
             for result in waiting.popleft():
-                yield result if result.error else Result(result.report, next(made))
+                yield result if result.error else _doubted(result.report, next(made))
 
     def decide_batches(
         self, batches: Iterable[list[str]], details: Details
@@ -97,6 +98,14 @@ class Predictor:
                 return list(map(_decisions_on, self.nlp.pipe(texts, component_cfg=asked)))
         parts = (classifier.classify(texts, details) for classifier in self.classifiers)
         return [reduce(Decisions.merge, own) for own in zip(*parts, strict=True)]
+
+
+def _doubted(report: Report, decisions: Decisions) -> Result:
+    if report.doubts:
+        for made in decisions.values():
+            made["accepted"] = False
+        decisions.record = decisions.record and with_doubts(decisions.record, report.doubts)
+    return Result(report, decisions)
 
 
 def _decisions_on(doc: Doc) -> Decisions:
@@ -120,7 +129,7 @@ def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
 def _problem(report: Report) -> str | None:
     text = report.text
     if report.problem:
-        return f"row {report.row}: {report.problem}"
+        return report.problem
     if len(text) > MAX_CHARACTERS:
         return f"the text is over the limit of {MAX_CHARACTERS:,} characters"
     return None if has_words(text) else NO_WORDS

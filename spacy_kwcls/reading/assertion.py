@@ -241,9 +241,28 @@ def _look_forward(words: Array) -> None:
             # "Did not tolerate the drugs for lymphoma."
             purpose = word.word == w.FOR and cue.word == w.NOT and cue.cue_end == current + 1
             purpose &= not words[i - 1].classes & (w.SIGN | w.SUSPICION)
-            if purpose or (stops and cue.cue_end < i and cue.before != FAMILY):
+            if (
+                purpose
+                or _presupposes(words, i, cue)
+                or (stops and cue.cue_end < i and cue.before != FAMILY)
+            ):
                 current = NOTHING
         word.decider, word.status = current, words[current].before
+
+
+@kernel
+def _presupposes(words: Array, i: int, cue: np.void) -> bool:
+    """Whether a denial ends at word `i`, as it does at "the" in "no invasion by the carcinoma"."""
+    if words[i].word != w.THE or cue["before"] != NEGATED or i < cue["cue_end"] + 2:
+        return False
+    if not words[i - 1].classes & w.BESIDE or words[i - 2].classes & (w.SIGN | w.REMNANT):
+        return False
+    for j in range(i + 1, min(i + 6, len(words) - 1)):
+        if words[j].classes & w.DIAGNOSIS:
+            return not words[j + 1].classes & (w.REMNANT | w.PROCEDURE)
+        if words[j].classes & (w.BESIDE | w.JOIN | w.VERB | w.EARLIER | w.LEADS_ON | w.DANGLING):
+            break
+    return False
 
 
 @kernel

@@ -35,7 +35,8 @@ OPEN_BOX, CLOSE_BOX, EMPTY_BOX, TICKED_BOX, BLANK = _words("[ ] \u2610 \u2612 __
 SLASH, DASH, BULLET, QUOTE, ZERO, X = _words('/ - * " 0 x')
 AND, BUT, CANNOT, FOR, FREE, HISTORY, MAY = _words("and but cannot for free history may")
 NO, NOT, OF, TO, WHICH, WITH, WITHOUT = _words("no not of to which with without")
-CALL, RETURN, S, STATUS = _words("call return s status")
+CALL, RETURN, S, STATUS, THE, THERE = _words("call return s status the there")
+METHODS = tuple(_words("method methods methodology"))
 _ALIKE = {
     ".": "!",
     "-": "\u2010\u2011\u2012\u2013\u2014\u2015",
@@ -49,12 +50,13 @@ _ALIKE = {
 _MARKS = {other: mark for mark, others in _ALIKE.items() for other in others}
 
 # `words.tsv` says what each class is. The last two are set from the concepts instead.
+# There is room for no more than these 31.
 DANGLING, MODIFIER, CONTINUING, SUBJECTLESS = _bits("dangling modifier continuing subjectless")
 MEASURE, AFTER_MEASURE, ABBREVIATION, SKIPPED = _bits("measure after_measure abbreviation skipped")
 VERB, OPENER, JOIN, EITHER, PREPOSITION = _bits("verb opener join either preposition")
 EARLIER, ARTICLE, LEADS_ON, SIGN, SUSPICION = _bits("earlier article leads_on sign suspicion")
 DENIES_PAST, RESUMES, NODE, PROCEDURE, PART = _bits("denies_past resumes node procedure part")
-ANSWER, PAST, SO_FAR = _bits("answer past so_far")
+ANSWER, PAST, SO_FAR, BESIDE, REMNANT = _bits("answer past so_far beside remnant")
 ATTRIBUTE, ANATOMY, DIAGNOSIS = _bits("attribute anatomy diagnosis")
 
 # The forms of a word that no name has, and of a mark that may stand inside a name.
@@ -101,8 +103,8 @@ class Lexis:
             self._cache[rows[missed[first]]] = np.stack([new ^ found, found], axis=1)
             numbers[missed] = found[which]
         packed = numbers.view(np.int64)
-        tokens["classes"], tokens["word"] = packed & 0xFFFFFFF, (packed >> 28) & 0xFFF
-        tokens["form"] = (packed >> 40) + JOINER
+        tokens["classes"], tokens["word"] = packed & 0x7FFFFFFF, (packed >> 31) & 0xFFF
+        tokens["form"] = (packed >> 43) + JOINER
 
     def _numbers(self, written: list[str]) -> list[int]:
         words = list(map(plain_word, written))
@@ -114,7 +116,7 @@ class Lexis:
             if word.endswith(self._any_ending):
                 classes |= next(bit for ending, bit in self._endings if word.endswith(ending))
             number = JOINER if word in _JOINERS else self.forms.get(mended.get(form, form), UNKNOWN)
-            numbers.append(classes | self.words.get(word, ANY) << 28 | (number - JOINER) << 40)
+            numbers.append(classes | self.words.get(word, ANY) << 31 | (number - JOINER) << 43)
         return numbers
 
 

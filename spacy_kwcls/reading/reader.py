@@ -220,4 +220,8 @@ def _assert_scores(
         while tokens[first]["continues"]:
             first -= 1
         own = tokens[first : bisect_left(tokens["start"], end + offset)]
-        own["status"], own["cue_start"], own["cue_end"] = HYPOTHETICAL, *own[0][["start", "end"]]
+        own["status"], own["cue_start"], own["cue_end"] = (
+            HYPOTHETICAL,
+            own["start"][0],
+            own["end"][0],
+        )

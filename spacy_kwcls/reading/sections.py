@@ -7,7 +7,7 @@ from . import lexis as w
 from .phrases import NOTHING, longest
 from .splitting import EMPTY, NO_BOX, box_at, has_ticked_blank, label_end, marker_end
 from .statuses import FAMILY, HISTORICAL, NEGATED
-from .tokens import BLANK_LINE, LINE, LOWER, MARK, NUMBER, SPACE, UPPER, length, next_cut
+from .tokens import BLANK_LINE, LINE, LOWER, MARK, NUMBER, SPACE, TITLE, UPPER, length, next_cut
 
 Array = np.ndarray
 
@@ -19,7 +19,9 @@ SECTIONS = (
 )
 FIELDS = ("", "type", "site", "side", "grade", "procedure")
 _DIAGNOSIS, _FINDINGS, _SPECIMEN = map(SECTIONS.index, ("diagnosis", "findings", "specimen"))
-_HISTORY, _FAMILY = SECTIONS.index("history"), SECTIONS.index("family_history")
+_IMPRESSION, _HISTORY, _FAMILY = map(SECTIONS.index, ("impression", "history", "family_history"))
+# These end with their first line, but for a laboratory's account of its methods.
+_ONE_LINE = SECTIONS.index("technique"), SECTIONS.index("comparison")
 # A heading's value is its section, or this plus its field.
 FIRST_FIELD = 100
 
@@ -49,8 +51,15 @@ def mark_headings(tokens: Array, edges: Array, values: Array) -> None:
             # Within a sentence, it takes capitals to make a heading.
             loud = token.shape == UPPER or (end > i + 1 and tokens[end - 1].shape != LOWER)
             loud &= token.shape != LOWER and (value < FIRST_FIELD or end > i + 1)
-            if (colon and (starts or loud)) or (
-                token.cut and (alone or (ended and token.shape != LOWER))
+            # "HISTORY Cough FINDINGS A mass" has lost its line breaks, and has no colons.
+            bare = token.shape == UPPER and after.shape in (LOWER, TITLE) and length(token) > 6
+            bare &= value in (_IMPRESSION, _FINDINGS) or (
+                value == _HISTORY and token.cut and i == 0
+            )
+            if (
+                bare
+                or (colon and (starts or loud))
+                or (token.cut and (alone or (ended and token.shape != LOWER)))
             ):
                 token.cut = True
                 for j in range(i, end):
@@ -73,7 +82,8 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
         last_verdict = i if _DIAGNOSIS <= tokens[i].section <= _FINDINGS else last_verdict
     section = field = taken = heading_start = heading_end = label = previous = i = 0
     part, unlabelled, listed, inline, asked = NOTHING, _UNLABELLED, False, False, False
-    box, box_start, box_end, headed, past = NO_BOX, 0, 0, False, False
+    box, box_start, box_end, headed = NO_BOX, 0, 0, False
+    past = brief = False
     labelled = np.zeros(_UNLABELLED, np.bool_)
     while i < len(tokens):
         token, end = tokens[i], next_cut(tokens, i)
@@ -85,6 +95,7 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
                 tokens[end - 1].end,
             )
             past = token.classes & w.PAST != 0
+            brief = section in _ONE_LINE and token.word not in w.METHODS
             i = previous = end + (end < len(tokens) and tokens[end].word == w.COLON)
             inline, part, field, headed = (
                 i < len(tokens) and tokens[i].gap < LINE,
@@ -108,10 +119,13 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
             i += 1 if token.shape == MARK and _has_word(tokens, i, end) else end - i
             continue
         header = _header_end(tokens, i, end, label > 0, section == _SPECIMEN)
-        if section in (_HISTORY, _FAMILY):
-            gap = max([tokens[j].gap for j in range(previous, i + 1)])
+        gap = max([tokens[j].gap for j in range(previous, i + 1)])
+        if brief and taken and gap >= LINE:
+            section = 0
+        elif section in (_HISTORY, _FAMILY):
             over = taken > 0 and (gap == BLANK_LINE or (inline and gap == LINE))
             over |= section == _HISTORY and inline and taken >= _HISTORY_CLAUSES
+            over |= taken > 0 and token.word == w.THERE
             # All is history up to a diagnosis heading. With none to come, it must end sooner.
             over &= section == _FAMILY or last_verdict < i
             colon = label_end(tokens, i)

@@ -35,6 +35,10 @@ def mark_cuts(tokens: Array) -> None:
         elif token.classes & w.ANSWER and i and tokens[i - 1].word == w.COLON and not last:
             answer = label_end(tokens, i + 1) + 1
             tokens[i + 1].cut |= 1 < answer < len(tokens) and tokens[answer].classes & w.ANSWER != 0
+        elif token.shape == TITLE and token.classes & w.OPENER and i and length(token) > 4:
+            # "No effusion Multiple metastases"
+            before = tokens[i - 1]
+            token.cut |= token.gap == SPACE and before.shape == LOWER and not _dangles(before)
         elif token.shape == MARK:
             token.cut |= box_at(tokens, i, blanks_are_boxes)[0] != NO_BOX
             # "1) No effusion 2) Metastases"

@@ -41,7 +41,11 @@ class ReportCorpus:
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
         source = self.source
-        versions = tuple(_version(path) for path in (source.train, source.dev) if path)
+        versions = tuple(
+            _version(path)
+            for path in (source.train, source.dev, source.columns.label_table)
+            if path
+        )
         tasks, parts = _load(source, versions)
         tokenize = needs_docs(nlp.tokenizer, nlp.components)
         return (ReportExample(report, nlp, tasks, tokenize) for report in parts[self.part])
@@ -63,7 +67,7 @@ def _load(source: Source, _versions: object) -> tuple[list[str], dict[str, list[
     if source.train is None:
         raise InputError("Give the training reports with --paths.train.")
     columns = source.columns
-    if not columns.labels and has_columns(source.train):
+    if not columns.labels and (columns.label_table or has_columns(source.train)):
         columns = replace(columns, labels=(UNNAMED_TASK,))
     train = labelled_reports(source.train, columns)
     tasks = tasks_of(train, columns.labels, source.train)

@@ -240,6 +240,11 @@ def subsite_candidates(
     features["incidental"] = groups.incidental[candidates.value]
     others = (site_alone > 0) | (np.bincount(tumor, None, len(tumors)) > 2)
     stated = stated & ~(features["incidental"] & others[tumor])
+    # The surgeon's "upper outer quadrant mass" counts, where no other subsite is named.
+    referred = (features["in the history"] > 0) & (features["by its own name"] > 0)
+    stated |= (
+        referred & (np.bincount(tumor, None, len(tumors))[tumor] == 2) & ~features["incidental"]
+    )
     features["one of few"] = ~general / np.bincount(tumor, None, len(tumors))[tumor]
     features["the site alone"] = general * np.log1p(site_alone)[tumor]
     features["rivals"] = general * np.log(np.bincount(tumor, None, len(tumors)))[tumor]

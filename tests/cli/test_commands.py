@@ -59,7 +59,7 @@ def test_predict_reads_a_folder_of_text_files(demo_model, tmp_path, capsys):
         ("2024/b.TXT", "9440", False),
         ("empty.txt", "", True),
         ("huge.txt", "", True),
-        ("stray.txt", "8720", False),
+        ("stray.txt", "", True),
     ]
     assert "left out 1 of the files" in capsys.readouterr().err
 

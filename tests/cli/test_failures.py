@@ -10,6 +10,7 @@ import time
 import pytest
 import spacy
 
+from benchmarks.feeds import message
 from spacy_kwcls.errors import InputError
 from spacy_kwcls.prediction.loading import load_predictor
 from tests.support import DEMO, ROOT, SMALL, all_bytes, demo_rows, python, read_csv, run, write_csv
@@ -186,3 +187,13 @@ sys.addaudithook(lambda event, _: event == "pickle.find_class" and print(event))
 spacy.load(sys.argv[1])
 """
     assert python("-c", code, SAVED) == ""
+
+
+def test_a_message_past_the_limit_costs_its_own_row_under_a_memory_cap(tmp_path):
+    with (tmp_path / "feed").open("wb") as file:
+        file.write(message("A", "Melanoma.").encode())
+        file.seek(300_000_000)
+        file.write(message("B", "Melanoma.").encode())
+    code, _ = under_memory_cap("predict", SAVED, file.name, "--output", tmp_path / "out.csv")
+    first, second = read_csv(tmp_path / "out.csv")
+    assert code == 0 and "limit of 30 MB" in first["error"] and second["histology"] == "8720"

@@ -192,7 +192,7 @@ def test_any_text_survives(tmp_path_factory, texts, separator):
         ("t.spacy", b"Secret", "has no columns"),
         ("t.xlsx.gz", b"Secret", "Unpack it"),
         ("t.csv", b"\n", "is empty"),
-        ("t.csv.gz", gzip.compress(b"text,label\nSecret,1\n")[:-9], "cut short"),
+        ("t.csv.gz", gzip.compress(b"text,label\nSecret,1\n", mtime=0)[:-9], "cut short"),
         ("t.jsonl", b'{"text": "a", "label": 1}\n{"text": "Secret', "line 2"),
         ("t.jsonl", b'{"text": "Secret"}\n', "no column 'label'"),
         ("t.xlsx", b"Secret", "damaged"),

@@ -1,0 +1,30 @@
+"""Keeping US Social Security numbers (SSNs) out of what we write."""
+
+import re
+from collections.abc import Iterable
+
+SSN = re.compile(r"(?<![\d-])\d{3}([- ])\d\d\1\d{4}(?![\d-])")
+_LABELLED = re.compile(r"(?i)(?:\bssn?|social security(?: n\w+)?)\W{0,5}(\d{9})\b")
+# Finding none of these is far quicker than finding no number.
+_DASHED = re.compile(r"-\d\d-\d{4}")
+
+
+def digits_of(identifier: str) -> str:
+    return re.sub(r"[\s.-]", "", identifier)
+
+
+def without_ssns(text: str, known: Iterable[str] = ()) -> str:
+    """`text` at the same length, without what looks like an SSN or is one of the `known` ones."""
+    for number in known:
+        if number[5:] in text:
+            spelt = rf"(?<!\d){number[:3]}[-. ]?{number[3:5]}[-. ]?{number[5:]}(?!\d)"
+            text = re.sub(spelt, _mask, text)
+    if _DASHED.search(text):
+        text = SSN.sub(_mask, text)
+    if "SS" in text or "ssn" in text or "ecurity" in text or "ECURITY" in text:
+        text = _LABELLED.sub(_mask, SSN.sub(_mask, text) if "SSN" in text else text)
+    return text
+
+
+def _mask(match: re.Match[str]) -> str:
+    return re.sub(r"\d", "#", match[0])
