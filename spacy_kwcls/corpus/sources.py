@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..io import documents
-from ..io.documents import BROKEN, DOUBTS, HL7, PDF, SCOPE, WITHDRAWN, Document, kind_of
+from ..io.documents import BROKEN, DOUBTS, HL7, PDF, SCOPE, WITHDRAWN, Document, Earlier, kind_of
 from ..io.files import visible_files
 from ..io.header import Header, column_key
 from ..io.tables import parquet_parts, read_table
@@ -31,7 +31,7 @@ def read_reports(
 
 
 def read_changes(
-    path: Path, columns: Columns, tally: Counter[str] | None = None
+    path: Path, columns: Columns, tally: Counter[str] | None = None, earlier: Earlier | None = None
 ) -> Iterator[Report]:
     """The same, and the reports that a feed withdraws."""
     tally = Counter() if tally is None else tally
@@ -41,7 +41,7 @@ def read_changes(
     if path.suffix.lower() == ".spacy" and not path.is_dir():
         return _read_docs(path, [path], columns)
     if not path.is_dir() and (kind := kind_of(path)) in (HL7, PDF):
-        return _read_documents(path, [(path, kind or "")], columns, tally)
+        return _read_documents(path, [(path, kind or "")], columns, tally, earlier)
     if not path.is_dir() or _is_parquet(path):
         return _read_table(path, columns)
     files = visible_files(path)
@@ -61,7 +61,7 @@ def read_changes(
     return (
         _read_docs(path, docs, columns)
         if use_docs
-        else _read_documents(path, texts, columns, tally)
+        else _read_documents(path, texts, columns, tally, earlier)
     )
 
 
@@ -93,7 +93,11 @@ def _warn_of_columns(path: Path, columns: Columns) -> None:
 
 
 def _read_documents(
-    path: Path, files: list[tuple[Path, str]], columns: Columns, tally: Counter[str]
+    path: Path,
+    files: list[tuple[Path, str]],
+    columns: Columns,
+    tally: Counter[str],
+    earlier: Earlier | None,
 ) -> Iterator[Report]:
     if columns.labels:
         raise InputError(f"{path} has no labels. Name a table that has them with --label-table.")
@@ -105,7 +109,7 @@ def _read_documents(
     Header(path, named).require(documents.COLUMNS[: None if has_feed else 2], surely_names=True)
     root = path if path.is_dir() else path.parent
     return reports_of(
-        documents.read_documents(files, root, columns.encoding, tally), columns, tally
+        documents.read_documents(files, root, columns.encoding, tally, earlier), columns, tally
     )
 
 

@@ -1,7 +1,7 @@
 """Reports that come as documents, as the rows of a table: HL7 feeds, PDFs and text files."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +17,8 @@ from .hl7.syntax import Message, field, is_hl7, split_feed
 from .pdf import MAX_BYTES, PdfReader
 
 Document = dict[str, str]
+# Given an accession's key and its versions here, it gives the others that earlier feeds had.
+Earlier = Callable[[str, Sequence[Order]], list[Order]]
 # Beside the columns, a row may say what is wrong with it; why its codes may not be accepted; that
 # it is cancelled; and among whom its patient's number is unique.
 BROKEN, DOUBTS, WITHDRAWN, SCOPE = "\nbroken", "\ndoubts", "\nwithdrawn", "\nscope"
@@ -41,7 +43,11 @@ def kind_of(path: Path) -> str | None:
 
 
 def read_documents(
-    files: Iterable[tuple[Path, str]], root: Path, encoding: str | None, tally: Counter[str]
+    files: Iterable[tuple[Path, str]],
+    root: Path,
+    encoding: str | None,
+    tally: Counter[str],
+    earlier: Earlier | None = None,
 ) -> Iterator[Document]:
     """`files` come with their kinds, and are named by their paths within `root`.
 
@@ -56,7 +62,7 @@ def read_documents(
             else:
                 yield {"id": name} | _read_file(path, kind, encoding, pdfs)
         orders = (own for feed in feeds for own in _read_feed(*feed, encoding, pdfs, tally))
-        yield from documents_of(orders, tally)
+        yield from documents_of(orders, tally, earlier)
 
 
 def read_stream(file: IO[bytes], tally: Counter[str]) -> Iterator[Document]:
@@ -65,12 +71,17 @@ def read_stream(file: IO[bytes], tally: Counter[str]) -> Iterator[Document]:
         yield from documents_of(_orders(file, "the feed", None, pdfs, tally), tally)
 
 
-def documents_of(orders: Iterable[tuple[str, Order]], tally: Counter[str]) -> Iterator[Document]:
+def documents_of(
+    orders: Iterable[tuple[str, Order]], tally: Counter[str], earlier: Earlier | None = None
+) -> Iterator[Document]:
     """Each order comes with its place in the feeds."""
     keyed = ((accession_key(own[1]), own) for own in orders)
     for group in grouped(keyed):
         places = {id(order): place for place, order in group}
-        for accession in settle([order for _, order in group], tally):
+        versions = [order for _, order in group]
+        if earlier and (key := accession_key(versions[0])):
+            versions += earlier(key, versions)
+        for accession in settle(versions, tally):
             yield _document(accession, places.get(id(accession.order), group[0][0]))
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 SSN = re.compile(r"(?<![\d-])\d{3}([- ])\d\d\1\d{4}(?![\d-])")
-_LABELLED = re.compile(r"(?i)(?:\bssn?|social security(?: n\w+)?)\W{0,5}(\d{9})\b")
+_LABELLED = re.compile(r"(?i)(?:ssn?|security(?: n\w+)?)\W{0,5}\d{3} ?\d\d ?\d{4}\b")
 # Finding none of these is far quicker than finding no number.
+_LABELS = "SSN", "SS#", "SS #", "ssn", "ecurity", "ECURITY"
 _DASHED = re.compile(r"-\d\d-\d{4}")
 
 
@@ -21,8 +22,8 @@ def without_ssns(text: str, known: Iterable[str] = ()) -> str:
             text = re.sub(spelt, _mask, text)
     if _DASHED.search(text):
         text = SSN.sub(_mask, text)
-    if "SS" in text or "ssn" in text or "ecurity" in text or "ECURITY" in text:
-        text = _LABELLED.sub(_mask, SSN.sub(_mask, text) if "SSN" in text else text)
+    if any(map(text.__contains__, _LABELS)):
+        text = _LABELLED.sub(_mask, text)
     return text
 
 

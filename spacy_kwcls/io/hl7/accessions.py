@@ -22,6 +22,9 @@ class Accession(NamedTuple):
 
 def settle(orders: Sequence[Order], tally: Counter[str]) -> Iterator[Accession]:
     """A damaged version comes out as it is. As it may be a correction, the rest are in doubt."""
+    if len(orders) == 1 and _is_plain(only := orders[0]):
+        yield Accession(only, _text(only.sections))
+        return
     damaged = [order for order in orders if order.problem]
     yield from map(Accession, damaged)
     distinct = _without_repeats(order for order in orders if not order.problem)
@@ -33,6 +36,15 @@ def settle(orders: Sequence[Order], tally: Counter[str]) -> Iterator[Accession]:
     for own in _by_patient(distinct):
         settled = _settle(own, tally)
         yield settled._replace(doubts=(*settled.doubts, "amended")) if damaged else settled
+
+
+def _is_plain(order: Order) -> bool:
+    """Most accessions are one such message, and need no closer look."""
+    return (
+        order.status == FINAL
+        and bool(order.sections)
+        and not (order.is_partial or order.is_addendum)
+    )
 
 
 def _without_repeats(orders: Iterable[Order]) -> list[Order]:
@@ -161,7 +173,7 @@ def _sections(standing: list[Order], versions: list[Order]) -> tuple[list[Sectio
     return sections, restated
 
 
-def _text(sections: list[Section]) -> str:
+def _text(sections: Sequence[Section]) -> str:
     if len(sections) == 1 and sections[0].role in (DIAGNOSIS, WHOLE):
         return sections[0].text  # It may be a whole report, with headings of its own.
     blocks, headed = [], False

@@ -25,6 +25,7 @@ class Patient(NamedTuple):
     sex: str = ""
     is_record_number: bool = False
     ssns: tuple[str, ...] = ()
+    """To blank out of the text. An `Order`'s patient has none."""
 
 
 class Order(NamedTuple):
@@ -65,7 +66,7 @@ def read_orders(message: Message, pdfs: PdfReader, gives_statuses: set[str]) -> 
     except DamagedError as error:
         patient = next((_patient(message, s) for s in message.segments if s[0] == "PID"), Patient())
         accession = without_ssns(message.part(message.field("OBR", 3))[:50], patient.ssns)
-        return [Order(accession, *laboratory, patient, problem=str(error))]
+        return [Order(accession, *laboratory, patient._replace(ssns=()), problem=str(error))]
 
 
 def _check(message: Message, laboratory: str, gives_statuses: set[str]) -> None:
@@ -117,7 +118,7 @@ def _orders(message: Message, laboratory: tuple[str, str], pdfs: PdfReader) -> I
         yield Order(
             without_ssns(accession, patient.ssns),
             *laboratory,
-            patient,
+            patient._replace(ssns=()),
             _date(request[7]),
             report_type,
             status,
