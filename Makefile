@@ -1,5 +1,5 @@
 PYTHON ?= python3
-EXTRAS ?= transformers,umls
+EXTRAS ?= review,transformers,umls
 TEST_EXTRAS ?= dev,spark,$(EXTRAS)
 BIN := .venv/bin
 

@@ -54,9 +54,8 @@ def main() -> None:
             results = ((folder / name).read_text().splitlines() for name in ("a.jsonl", "b.jsonl"))
             same = sum(_codes(a) == _codes(b) for a, b in zip(*results, strict=True)) / count
             layout = "HL7, an OBX a line" if own is wrapped else "HL7, one OBX"
-            print(
-                f"| {count:,} | {layout} | {same:.1%} | {plain.seconds / cost.seconds:.0%} | {cost.gigabytes:.2f} GB |"
-            )
+            share = plain.seconds / cost.seconds
+            print(f"| {count:,} | {layout} | {same:.1%} | {share:.0%} | {cost.gigabytes:.2f} GB |")
         for count in (args.messages // 10, args.messages):
             cost = kwcls(
                 *command, write_feed(texts, count, folder / "feed"), "--output", folder / "a.xml"

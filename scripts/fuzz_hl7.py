@@ -55,7 +55,9 @@ def damaged_feed(rng: random.Random) -> bytes:
     for _ in range(rng.randint(1, 8)):
         at, size = rng.randrange(len(data) + 1), rng.choice([0, 0, 1, 3, 30, 300])
         other = rng.randrange(len(data) + 1)
-        piece = rng.choice([b"", rng.choice(_PIECES), rng.randbytes(2), data[other : other + 40]])
+        piece: bytes = rng.choice(
+            [b"", rng.choice(_PIECES), rng.randbytes(2), bytes(data[other : other + 40])]
+        )
         data[at : at + size] = piece * (3000 if rng.random() < 0.01 else 1)
     return bytes(data)
 

@@ -6,6 +6,7 @@ from .errors import InputError
 
 _MODULES = {
     "gpu": "cupy",
+    "review": "fastapi uvicorn",
     "spark": "pyspark",
     "transformers": "spacy_transformers",
     "umls": "scispacy",
@@ -13,7 +14,7 @@ _MODULES = {
 
 
 def has_extra(extra: str) -> bool:
-    return find_spec(_MODULES[extra]) is not None
+    return all(map(find_spec, _MODULES[extra].split()))
 
 
 def require_extra(extra: str, feature: str) -> None:

@@ -6,6 +6,7 @@ import pytest
 import spacy
 import torch
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from spacy_kwcls.text.words import split_words
 from tests.support import DEMO, ROOT, SHARED_DATA, SMALL, demo_rows, run, small_transformer
@@ -106,3 +107,13 @@ def refusal(capsys):
         return capsys.readouterr().err
 
     return refuse
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = "chromium", "chromium-browser", "google-chrome"
+    if not (chromium := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("needs Chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)

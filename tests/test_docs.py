@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+from functools import partial
 
 import pytest
 
@@ -11,6 +12,8 @@ PAGES = [
     "coder",
     "reading",
     "radiology",
+    "registry",
+    "review",
     "keywords",
     "acceptance",
     "evidence",
@@ -39,9 +42,12 @@ def run_examples(page, changes=None):
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", manual, re.DOTALL):
         if language == "python":
             exec(code, {})
-        for words in map(shlex.split, code.replace("\\\n", "").splitlines() * (language == "sh")):
+        for words in map(
+            partial(shlex.split, comments=True),
+            code.replace("\\\n", "").splitlines() * (language == "sh"),
+        ):
             cnn = "train" in words[:4] and not {"clauses", "transformer"} & set(words)
-            if words[:1] == ["kwcls"] and "--download" not in words:
+            if words[:1] == ["kwcls"] and not {"--download", "serve"} & set(words):
                 run(*words[1:], *[*SMALL, SHORT] * cnn)
             elif words[:3] == ["python", "-m", "spacy"]:
                 python(*words[1:], *[*SMALL, SHORT] * cnn, cwd=".")

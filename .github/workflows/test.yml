@@ -16,9 +16,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { python: "3.11", extras: "dev,spark,transformers,umls" }
-          - { python: "3.12", extras: "dev,umls" }
-          - { python: "3.13", extras: "dev" }
+          - { python: "3.11", extras: "dev,review,spark,transformers,umls" }
+          - { python: "3.12", extras: "dev,review,umls" }
+          - { python: "3.13", extras: "dev,review" }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -49,5 +49,5 @@ jobs:
           python-version: "3.12"
           cache: pip
           cache-dependency-path: constraints.txt
-      - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
+      - run: python -m pip install --constraint constraints.txt --editable ".[dev,review]"
       - run: python -m pytest --numprocesses 2 --dist loadfile

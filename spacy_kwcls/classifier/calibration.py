@@ -73,16 +73,22 @@ def fit_thresholds(
     fitted, folds = [task for task in tasks if rows[task.name]], deal_folds(clusters_of(reports))
     # For each task and report: its confidence, and whether it is right and accepted.
     table, targets = np.full((3, len(fitted), len(reports)), np.nan), [0.0]
+    weights = np.array([report.weight for report in reports])
     for t, task in enumerate(fitted):
         places, rights, own = map(np.array, zip(*rows[task.name], strict=True))
         signals = {name: np.array([one[name] for one in own]) for name in own[0]}
         targets.append(target or task.acceptance.target or DEFAULT_TARGET)
-        task.acceptance = fit_acceptance(signals, rights, folds[places], targets[-1])
+        task.acceptance = fit_acceptance(
+            signals, rights, folds[places], targets[-1], weights[places]
+        )
         confidence = held_out_confidence(signals, rights, folds[places])
         table[:, t, places] = confidence, rights, task.acceptance.accepts(signals, confidence)
-    confidence, right_rows, accepted = table[:, :, ~np.isnan(table[0]).any(axis=0)].prod(axis=1)
+    whole = ~np.isnan(table[0]).any(axis=0)
+    confidence, right_rows, accepted = table[:, :, whole].prod(axis=1)
     names = [task.name for task in fitted]
-    row = fit_row_acceptance(names, confidence, right_rows > 0, accepted > 0, max(targets))
+    row = fit_row_acceptance(
+        names, confidence, right_rows > 0, accepted > 0, max(targets), weights[whole]
+    )
     # The screen drops a doubtful report only if it looks more benign than every one of the cancers.
     return replace(row, screen=max(_SURELY_BENIGN, *cancers)) if len(cancers) >= _CANCERS else row
 

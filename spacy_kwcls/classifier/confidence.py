@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import betaincinv, expit, logit
 
 from ..corpus.folds import cross_predict
-from ..corpus.scores import ranked_hits
 from ..errors import InputError
 from ..regression import fit_choices
 from .joining import Features
@@ -102,8 +101,14 @@ def check_target(target: float | None) -> None:
         )
 
 
-def fit_acceptance(signals: Signals, right: Array, folds: Array, target: float) -> Acceptance:
-    """Fit the confidence on all reports, and the threshold on cross-fitted confidences."""
+def fit_acceptance(
+    signals: Signals, right: Array, folds: Array, target: float, stands_for: Array | None = None
+) -> Acceptance:
+    """Fit the confidence on all reports, and the threshold on cross-fitted confidences.
+
+    `stands_for` has each report's `Report.weight`.
+    """
+    counts = np.ones(len(right)) if stands_for is None else stands_for
     names, table = _weighed(signals)
     confidence = held_out_confidence(signals, right, folds)
     weights = dict(zip(names, _logistic(table, right).tolist(), strict=True))
@@ -114,13 +119,14 @@ def fit_acceptance(signals: Signals, right: Array, folds: Array, target: float) 
         if name in signals
     }
     possible = Acceptance(weights, floors, MIN_CONFIDENCE).accepts(signals, confidence)
-    threshold = lowest_threshold(confidence[possible], right[possible], target)
+    threshold = lowest_threshold(confidence[possible], right[possible], target, counts[possible])
     if threshold is None:
         return Acceptance(weights, floors, None, target, why_none(right, target))
     taken = possible & (confidence >= threshold)
     summary = (
-        f"codes of confidence {threshold:.3f} or more are accepted: {taken.mean():.0%} of the "
-        f"{len(right):,} held-out reports, {right[taken].mean():.1%} of them right"
+        f"codes of confidence {threshold:.3f} or more are accepted: "
+        f"{np.average(taken, weights=counts):.0%} of the {len(right):,} held-out reports, "
+        f"{np.average(right[taken], weights=counts[taken]):.1%} of them right"
     )
     return Acceptance(weights, floors, threshold, target, summary)
 
@@ -138,10 +144,22 @@ def _weighed(signals: Signals) -> tuple[list[str], Array]:
     return names, np.stack([signals[name] for name in names], axis=1).astype(np.float64)
 
 
-def lowest_threshold(confidence: Array, right: Array, target: float) -> float | None:
-    """The least confidence above which accuracy is `target` or more, with odds `ASSURANCE`."""
-    ranked, taken, hits = ranked_hits(confidence, right)
-    assured = ranked[betaincinv(hits + 1, taken - hits + 1, 1 - ASSURANCE) >= target]
+def lowest_threshold(
+    confidence: Array, right: Array, target: float, stands_for: Array | None = None
+) -> float | None:
+    """The least confidence above which accuracy is `target` or more, with odds `ASSURANCE`.
+
+    Reports of unequal weight tell less than their number: they count as Kish's effective size.
+    """
+    order = np.argsort(-confidence, kind="stable")
+    ranked, weights = (
+        confidence[order],
+        np.ones(len(order)) if stands_for is None else stands_for[order],
+    )
+    ends = np.flatnonzero(np.diff(ranked, append=-np.inf))
+    total, hits, squares = (x.cumsum()[ends] for x in (weights, weights * right[order], weights**2))
+    taken, hits = total**2 / squares, hits * total / squares
+    assured = ranked[ends][betaincinv(hits + 1, taken - hits + 1, 1 - ASSURANCE) >= target]
     return float(assured[-1]) if len(assured) else None
 
 

@@ -40,18 +40,26 @@ class RowAcceptance:
 
 
 def fit_row_acceptance(
-    tasks: list[str], confidence: Array, right: Array, possible: Array, target: float
+    tasks: list[str],
+    confidence: Array,
+    right: Array,
+    possible: Array,
+    target: float,
+    stands_for: Array,
 ) -> RowAcceptance:
     """From the reports that have all labels. `possible` marks those with all codes accepted."""
     name = f"Whole rows ({', '.join(tasks)})"
-    threshold = lowest_threshold(confidence[possible], right[possible], target)
+    threshold = lowest_threshold(
+        confidence[possible], right[possible], target, stands_for[possible]
+    )
     if threshold is None:
         reason = why_none(right, target) if possible.any() else "none has all its codes accepted"
         return RowAcceptance(tasks, None, f"{name}: {reason}")
     taken = possible & (confidence >= threshold)
     summary = (
-        f"{name}: {taken.mean():.0%} of the {len(right):,} with all those labels are accepted, "
-        f"{right[taken].mean():.1%} of them wholly right"
+        f"{name}: {np.average(taken, weights=stands_for):.0%} of the {len(right):,} with all "
+        f"those labels are accepted, {np.average(right[taken], weights=stands_for[taken]):.1%} "
+        "of them wholly right"
     )
     return RowAcceptance(tasks, threshold, summary)
 

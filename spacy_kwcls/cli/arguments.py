@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 from ..presets import DEFAULT_PRESET, presets
@@ -9,6 +10,8 @@ from ..presets import DEFAULT_PRESET, presets
 Parser = argparse.ArgumentParser
 
 _TABLE = "CSV, TSV or JSON Lines (plain or gzipped), Parquet, xlsx, .spacy or HL7"
+_REPORTS = f"{_TABLE}; or a folder of .txt, PDF or HL7 files"
+_OUTPUT = "FILE.jsonl|.csv|.parquet|.xlsx|.xml"
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -18,6 +21,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         ("terms", "Build a terminology folder from NCI, OBO, UMLS or scispaCy files.", _terms),
         ("train", "Train a model on a table of labelled reports.", _train),
         ("predict", "Code each row of a table.", _predict),
+        ("queue", "Code reports, and add them to a worklist for review.", _queue),
+        ("serve", "Run the API and, with a store, the reviewer's pages.", _serve),
+        ("export", "Write a store's reports as a labelled table, or as NAACCR XML.", _export),
         ("calibrate", "Refit a model's thresholds for a new year or laboratory.", _calibrate),
         ("evaluate", "Score a model on labelled reports.", _evaluate),
         ("keywords", "Write a model's keywords as a table to edit.", _keywords),
@@ -80,24 +86,67 @@ def _train(parser: Parser) -> None:
 
 
 def _predict(parser: Parser) -> None:
-    _model_and_table(parser, f"{_TABLE}; or a folder of .txt, PDF or HL7 files")
-    parser.add_argument(
-        "--output", required=True, type=Path, metavar="FILE.jsonl|.csv|.parquet|.xlsx|.xml"
-    )
-    parser.add_argument(
-        "--keep",
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="COLUMN",
-        help="copy these columns",
-    )
+    _model_and_table(parser, _REPORTS)
+    parser.add_argument("--output", required=True, type=Path, metavar=_OUTPUT)
+    _keep(parser, "copy these columns")
     _id(parser)
     parser.add_argument("--case", metavar="COLUMN", help="one row for each case, from all its rows")
     parser.add_argument("--top", type=_count, default=0, metavar="K", help="list K candidates")
     parser.add_argument("--evidence", action="store_true", help="give the words behind each code")
     parser.add_argument("--workers", type=_count, default=1, metavar="N", help="processes to use")
     _builtin(parser)
+
+
+def _queue(parser: Parser) -> None:
+    _model_and_table(parser, _REPORTS)
+    add = parser.add_argument
+    add("--store", required=True, type=Path, metavar="FILE", help="made if it is not there")
+    add(
+        "--audit",
+        type=float,
+        default=0.05,
+        metavar="SHARE",
+        help="of unread reports to check (default: 0.05)",
+    )
+    _id(parser)
+    add("--group", metavar="COLUMN", help="the patient")
+    _keep(parser, "last_name or first_name, for NAACCR XML")
+    _builtin(parser)
+
+
+def _serve(parser: Parser) -> None:
+    parser.epilog = "The token is KWCLS_TOKEN, or else a random one that is printed at the start."
+    add = parser.add_argument
+    _model(parser)
+    add("--store", type=Path, metavar="FILE", help="from `kwcls queue`")
+    add("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine alone")
+    add("--port", type=_count, default=8000, help="default: 8000")
+    add("--allow-host", action="append", default=[], metavar="NAME", help="a name to answer to")
+    add("--user-header", metavar="NAME", help="where a proxy names the reviewer")
+    _gpu(parser)
+    _builtin(parser)
+
+
+def _export(parser: Parser) -> None:
+    parser.add_argument("store", type=Path, metavar="STORE")
+    parser.add_argument("--output", required=True, type=Path, metavar=_OUTPUT)
+    parser.add_argument(
+        "--since",
+        type=date.fromisoformat,
+        metavar="YYYY-MM-DD",
+        help="only what has changed from that day (UTC) on",
+    )
+
+
+def _keep(parser: Parser, summary: str) -> None:
+    parser.add_argument(
+        "--keep", action="extend", nargs="+", default=[], metavar="COLUMN", help=summary
+    )
+
+
+def _model(parser: Parser) -> None:
+    summary = "a folder, builtin:pathology or builtin:radiology"
+    parser.add_argument("model", type=Path, metavar="MODEL", help=summary)
 
 
 def _calibrate(parser: Parser) -> None:
@@ -174,9 +223,7 @@ def _labelled_table(parser: Parser) -> None:
 
 
 def _model_and_table(parser: Parser, formats: str = _TABLE) -> None:
-    parser.add_argument(
-        "model", type=Path, metavar="MODEL", help="a folder, builtin:pathology or builtin:radiology"
-    )
+    _model(parser)
     parser.add_argument("table", type=Path, metavar="TABLE", help=formats)
     _text(parser, "as in training")
     _gpu(parser)

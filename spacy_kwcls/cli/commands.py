@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from confection import ConfigValidationError
-from tqdm import tqdm
 
 from ..classifier.confidence import check_target
 from ..classifier.decisions import Details
@@ -41,6 +40,7 @@ from ..training.conversion import PARTS, convert_table
 from ..training.recalibration import recalibrate
 from ..training.run import train_model
 from .overrides import config_overrides
+from .progress import progress
 from .summary import row_summary, score_summary
 
 
@@ -105,7 +105,7 @@ def predict(args: Namespace) -> None:
         extra=kept_columns(args.keep, NAMES if is_xml else None),
         wanted=REGISTRY_COLUMNS * is_xml,
     )
-    reports, by_case = _progress(read_reports(args.table, columns, tally)), args.case and not is_xml
+    reports, by_case = progress(read_reports(args.table, columns, tally)), args.case and not is_xml
     run = predict_cases if by_case else Predictor.predict
     results = counted(run(predictor, reports, details), tally)
     with replacing(args.output) as draft:
@@ -209,7 +209,7 @@ def bigrams(args: Namespace) -> None:
     columns = Columns(
         text=predictor.text_columns(args.text), group=args.group, encoding=args.encoding
     )
-    pairs = shareable_pairs(ensembles, _progress(read_reports(args.table, columns)))
+    pairs = shareable_pairs(ensembles, progress(read_reports(args.table, columns)))
     rows = (
         task.describe(index) | {"bigram": pair, "probability": probability}
         for task, top in probe_all(ensembles, pairs, args.top or 1)
@@ -262,8 +262,4 @@ def _labelled(args: Namespace, predictor: Predictor) -> Iterable[Report]:
     columns = Columns(
         tasks, text, getattr(args, "id", None), args.group, len(tasks) > 1, args.encoding
     )
-    return _progress(read_reports(args.table, replace(columns, label_table=args.label_table)))
-
-
-def _progress(reports: Iterable[Report]) -> Iterable[Report]:
-    return tqdm(reports, unit=" reports", delay=3, mininterval=1 if sys.stderr.isatty() else 30)
+    return progress(read_reports(args.table, replace(columns, label_table=args.label_table)))

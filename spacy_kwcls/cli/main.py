@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from .arguments import parse
 
@@ -29,9 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        from . import commands
-
-        getattr(commands, arguments.command.replace("-", "_"))(arguments)
+        module = "reviewing" if arguments.command in ("queue", "serve", "export") else "commands"
+        getattr(import_module(f".{module}", __package__), arguments.command.replace("-", "_"))(
+            arguments
+        )
     except Exception as error:
         if is_out_of_memory(error):
             place = " on the GPU or in the machine" * (getattr(arguments, "gpu_id", -1) >= 0)

@@ -21,6 +21,7 @@ def annotate(doc: Doc, report: Report, tasks: Sequence[str]) -> Doc:
     doc.user_data[USER_DATA] = {
         "id": report.id,
         "group": report.group,
+        "weight": report.weight,
         "tasks": list(tasks),
         "text_columns": list(report.text_columns),
     }
@@ -56,6 +57,7 @@ def doc_report(doc: Doc, row: int) -> Report:
         labels=gold_labels(doc),
         group=source.get("group"),
         text_columns=source.get("text_columns", ("text",)),
+        weight=source.get("weight", 1.0),
     )
 
 

@@ -11,6 +11,8 @@ from .labels import is_missing
 
 # The task of a `.spacy` file that does not name one.
 UNNAMED_TASK = "label"
+# The column of `Report.weight`.
+WEIGHT = "sample_weight"
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class Report:
     """Among whom its `group` is unique."""
     cells: dict[str, str] = field(default_factory=dict)
     is_withdrawn: bool = False
+    has_id: bool = True
+    """Or else its id is just its place in the file."""
+    weight: float = 1.0
+    """How many reports it stands for, in a sample that is not even. Thresholds take this in."""
 
     @property
     def text(self) -> str:

@@ -1,8 +1,10 @@
 """Reports from wherever users keep them: a table, `.spacy` files, HL7 feeds, PDFs or text files."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +14,11 @@ from ..io.documents import BROKEN, DOUBTS, HL7, PDF, SCOPE, WITHDRAWN, Document,
 from ..io.files import visible_files
 from ..io.header import Header, column_key
 from ..io.tables import parquet_parts, read_table
+from ..io.writers import as_typed
 from .docbins import read_docs
 from .joined_labels import with_labels
 from .labels import MARK, labels_in
-from .reports import Columns, Report, filled, join_text
+from .reports import WEIGHT, Columns, Report, filled, join_text
 
 logger = logging.getLogger(__name__)
 
@@ -150,6 +153,7 @@ def _read_table(path: Path, columns: Columns) -> Iterator[Report]:
         *columns.labels,
         *[MARK] * bool(columns.labels),
         *_PATIENT_COLUMNS,
+        WEIGHT,
         *columns.wanted,
     ]
     rows = read_table(
@@ -158,6 +162,8 @@ def _read_table(path: Path, columns: Columns) -> Iterator[Report]:
     has_ids, kept = False, (*columns.extra, *columns.wanted)
     for position, (number, cells) in enumerate(rows, 1):
         has_ids |= "id" in cells
+        if WEIGHT in cells and path.suffix.lower() == ".csv":  # One of `kwcls export`.
+            cells = {name: as_typed(cell) for name, cell in cells.items()}
         group = columns.group or next(filter(cells.__contains__, _PATIENT_COLUMNS), None)
         # A row's number must not pass for another row's id, nor a piece of a report for its own.
         place = f"row {number}"
@@ -171,4 +177,13 @@ def _read_table(path: Path, columns: Columns) -> Iterator[Report]:
             text_columns=columns.text,
             problem=f"{place}: {cells[BROKEN]}" if BROKEN in cells else None,
             cells={name: cells.get(name, "") for name in kept},
+            has_id=bool(name and cells.get(columns.id or "id")),
+            weight=_weight(cells.get(WEIGHT, ""), path, number) if columns.labels else 1.0,
         )
+
+
+def _weight(cell: str, path: Path, row: int) -> float:
+    with suppress(ValueError):
+        if 0 < (weight := float(filled(cell).replace(",", ".") or 1)) < math.inf:
+            return weight
+    raise InputError(f"{path}, row {row}: {WEIGHT} must be a number above 0.")

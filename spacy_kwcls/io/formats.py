@@ -11,6 +11,7 @@ VERSIONS = {
     "kw_tumors": 1,
     "network": 2,
     "terminology": 2,
+    "review store": 1,
 }
 
 

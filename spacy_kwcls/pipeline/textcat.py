@@ -37,6 +37,7 @@ from ..text.docs import is_stand_in, text_of
 from ..text.hashed import HashedWords
 from ..text.vocabulary import Vocabulary, WordBatch
 from ..tumors.assembly import Coded
+from ..tumors.coder import Coder
 from ..tumors.knowledge import builtin_files
 from .component import Classifier
 
@@ -68,6 +69,10 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
     def labels(self) -> tuple[str, ...]:
         """The keys of `Doc.cats`, beside those of any untrained codes that its text names."""
         return tuple(self._cats)
+
+    @property
+    def coder(self) -> Coder | None:
+        return self.ensemble.coder
 
     @property
     def learns_from_dev(self) -> bool:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..classifier.decisions import Record
+from ..classifier.task import Task
 from ..icdo.codes import HISTOLOGY, MORPHOLOGY, SITE, SUBSITE
 from ..icdo.ranges import subsite_code
 from ..io.grouping import grouped
@@ -48,6 +49,11 @@ class Entry(NamedTuple):
     reviewed: bool = False
 
 
+def codes_of(task: Task) -> Sequence[str]:
+    """The codes of a tumour that a task gives, or else its name."""
+    return _COVERED.get(task.level or "", [task.name])
+
+
 def entry_of(result: Result, predictor: Predictor) -> Entry:
     report, decisions, _ = result
     assert decisions.record is not None
@@ -55,7 +61,7 @@ def entry_of(result: Result, predictor: Predictor) -> Entry:
         name
         for task in predictor.tasks
         if decisions[task.name]["accepted"]
-        for name in _COVERED.get(task.level or "", [task.name])
+        for name in codes_of(task)
     ]
     return Entry(
         *(report.id, report.group or "", case_key(report), report.text, report.cells),
@@ -76,7 +82,7 @@ def patients_of(entries: Iterable[Entry], tally: Counter[str]) -> Iterator[Patie
                 tally["reports with no tumour to write"] += verdict != NO
 
     for own in grouped(with_tumors()):
-        own.sort(key=lambda entry: (_date(entry.cells.get("collected", "")) or "9", entry.id))
+        own.sort(key=lambda entry: (iso_date(entry.cells.get("collected", "")) or "9", entry.id))
         tumors = [
             tumor | {"entry": entry, "first": not i}
             for entry in own
@@ -88,7 +94,7 @@ def patients_of(entries: Iterable[Entry], tally: Counter[str]) -> Iterator[Patie
 
 def _patient(entries: Sequence[Entry], tally: Counter[str]) -> Items:
     cells = {name: value for entry in entries for name, value in entry.cells.items() if value}
-    born = _date(cells.get("birth_date", ""))
+    born = iso_date(cells.get("birth_date", ""))
     tally["dates not understood"] += "birth_date" in cells and not born
     items = {item: cells.get(column, "") for column, item in NAMES.items()}
     sex = _SEXES.get(cells.get("sex", "").strip().lower(), "9")
@@ -100,7 +106,7 @@ def _tumor(same: Sequence[Mapping[str, Any]], tally: Counter[str]) -> Items:
     tumor = merged([own for own in same if own["entry"].reviewed] or same)
     lead: Entry = tumor["entry"]
     entries = list({id(own["entry"]): own["entry"] for own in same}.values())
-    dates = [_date(entry.cells.get("collected", "")) for entry in entries]
+    dates = [iso_date(entry.cells.get("collected", "")) for entry in entries]
     tally["dates not understood"] += sum(
         bool(entry.cells.get("collected")) and not own
         for entry, own in zip(entries, dates, strict=True)
@@ -117,7 +123,9 @@ def _tumor(same: Sequence[Mapping[str, Any]], tally: Counter[str]) -> Items:
     items = {
         "medicalRecordNumber": lead.patient,
         "dateOfDiagnosis": min(filter(None, dates), default="").replace("-", ""),
-        "primarySite": (tumor["subsite"] or _unspecified().get(tumor["site"], "")).replace(".", ""),
+        "primarySite": (tumor["subsite"] or unspecified_subsites().get(tumor["site"], "")).replace(
+            ".", ""
+        ),
         "laterality": _digits(tumor["laterality"]),
         "histologicTypeIcdO3": _digits(tumor["histology"]),
         "behaviorCodeIcdO3": _digits(tumor["behavior"]).replace("6", "3").replace("9", "3"),
@@ -171,7 +179,7 @@ def _digits(code: str) -> str:
     return code if code.isascii() and code.isdigit() else ""
 
 
-def _date(written: str) -> str:
+def iso_date(written: str) -> str:
     """Only with the year first: 01/02/2026 may be in January or in February."""
     if not (match := _DATE.fullmatch(written.strip())):
         return ""
@@ -183,7 +191,7 @@ def _date(written: str) -> str:
 
 
 @cache
-def _unspecified() -> dict[str, str]:
+def unspecified_subsites() -> dict[str, str]:
     """Each site's code where the subsite is not known."""
     sites = (s.subsite for s in site_names(packaged(SITES)[SITES]) if s.subsite >= 0)
     return {code[:3]: code for code in map(subsite_code, reversed(list(sites)))}

@@ -15,6 +15,16 @@ _READING = {
     "files left out": "files left out",
 }
 _WRITING = {
+    "added": "added to the store",
+    "corrected": "corrected",
+    "recoded": "still waiting, and coded again by this model",
+    "known": "in the store already",
+    "rows reviewed": "reviewed reports",
+    "rows accepted": "reports that the model accepted",
+    "rows screened_out": "reports that the model screened out",
+    "rows waiting": "reports that wait for review",
+    "rows withdrawn": "withdrawn reports, left out",
+    "left waiting": "reports that wait for review, left out",
     "patients": "patients written",
     "tumors": "tumours written",
     f"tumours {REVIEWED}": f"  reviewed ({REVIEWED})",
@@ -29,23 +39,32 @@ _WRITING = {
 }
 
 
+def outcome_of(result: Result) -> str:
+    record, decisions = result.decisions.record, result.decisions.values()
+    if result.error:
+        return "errors"
+    if record:
+        return (
+            "not reportable"
+            if record["reportable"] == NO
+            else "accepted"
+            if record["accepted"]
+            else "for review"
+        )
+    if (
+        all("clauses" in made and not made["clauses"] for made in decisions)
+        and not result.report.doubts
+    ):
+        return "not flagged"
+    return "accepted" if all(made["accepted"] for made in decisions) else "for review"
+
+
 def counted(results: Iterable[Result], tally: Counter[str]) -> Iterator[Result]:
     for result in results:
-        record, decisions = result.decisions.record, result.decisions.values()
         tally["read"] += 1
-        if result.error:
-            tally["errors"] += 1
-        elif record and record["reportable"] == NO:
-            tally["not reportable"] += 1
-        elif all(
-            made.get("disease", "present") not in ("present", "suspected") for made in decisions
-        ):
-            tally["not flagged"] += 1
-        elif record["accepted"] if record else all(made["accepted"] for made in decisions):
-            tally["accepted"] += 1
-        else:
-            tally["for review"] += 1
-            tally.update(f"reason {own}" for own in (record["reasons"] if record else ()))
+        tally[outcome := outcome_of(result)] += 1
+        if outcome == "for review" and result.decisions.record:
+            tally.update(f"reason {own}" for own in result.decisions.record["reasons"])
         yield result
 
 

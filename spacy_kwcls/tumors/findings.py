@@ -198,6 +198,9 @@ def _apply_amendments(
     # An addendum that names another kind of tumour, and no other specimen, changes the diagnosis.
     earlier = named & ~added
     other_kind = ~shares(found.text, found.group + 1, found.text[earlier], found.group[earlier] + 1)
+    # So does one that names a rival of the same group, as lobular is of ductal.
+    rival = ~shares(found.text, found.histology, found.text[earlier], found.histology[earlier])
+    other_kind |= rival & (found.size > 1) & ~found.metastatic & (found.behavior == 3)
     other_kind &= (
         named & added & found.grave & ~found.partial & (found.part < 0) & (found.standing == STATED)
     )

@@ -1,32 +1,20 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.support import SMALL, demo_rows, run, write_csv
 
 MARKUP = "</td><img src=x onerror=document.title='run'><script>document.title='run'</script>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-@pytest.fixture(scope="module")
-def open_page():
-    chromium = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if not chromium:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+@pytest.fixture
+def open_page(browser):
+    def open_(path):
+        page, requests = browser.new_page(offline=True), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        assert requests == [path.as_uri()]
+        return page
 
-        def open_(path):
-            page, requests = browser.new_page(offline=True), []
-            page.on("request", lambda request: requests.append(request.url))
-            page.goto(path.as_uri())
-            assert requests == [path.as_uri()]
-            return page
-
-        yield open_
+    return open_
 
 
 def column(page, number):

@@ -1,0 +1,1 @@
+"""The worklist of what was not accepted: its store, its service and pages, and its export."""
