@@ -55,7 +55,7 @@ def train(rows: Clauses, folder: Path, *options: object) -> Any:
     table = write_rows(rows, folder / "train.jsonl")
     shared = ["--preset", "clauses", "--label", "label", "--group", "report"]
     kwcls("train", table, *shared, "--output", folder / "model", *options)
-    return load_predictor(folder / "model").nlp
+    return load_predictor(folder / "model", with_nlp=True).nlp
 
 
 def preset_predictions(rows: Clauses, folder: Path, *options: object) -> tuple[Array, Array]:

@@ -50,7 +50,7 @@ def other_spans(
 
 
 def print_blanking(name: str, model: Path, texts: list[str]) -> None:
-    predictor = load_predictor(model)
+    predictor = load_predictor(model, with_nlp=True)
     decisions, rng = predictor.decide_texts(texts, Details(evidence=True)), random.Random(0)
     for task in predictor.tasks:
         made = [own[task.name] for own in decisions]

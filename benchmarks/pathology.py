@@ -16,14 +16,13 @@ from statistics import fmean, median
 
 import numpy as np
 
-from scripts.fit_coder import examples, labelled
+from scripts.fit_coder import examples, labelled, refit
 from spacy_kwcls.icdo.ranges import code_number
 from spacy_kwcls.io.tables import read_table
 from spacy_kwcls.prediction.loading import load_predictor
 from spacy_kwcls.text.words import split_words
 from spacy_kwcls.tumors.assembly import Coded
 from spacy_kwcls.tumors.coder import Coder
-from spacy_kwcls.tumors.ranking import fit_ranker
 
 from . import plain_cnn, tcga
 from .command import kwcls, seconds
@@ -68,13 +67,13 @@ def unseen_classes(coder: Coder, fitting: Rows, rows: Rows) -> Figures:
         ("histology", int),
     ):
         candidates, right, truth = examples(coder, fitting, task)
-        fitted, hits = coder.weights[task], 0
+        fitted, hits = coder.weights, 0
         for gold in {row[task] for row in rows}:
             others = truth != number(gold)
-            coder.weights[task] = fit_ranker(candidates.take(others), right[others])
+            refit(coder, task, candidates[others], right[others])
             own = coder.code([row["text"] for row in rows if row[task] == gold])
             hits += sum(label(coded, task) == gold for coded in own)
-        coder.weights[task] = fitted
+        coder.use_weights(fitted)
         yield f"TCGA {task}, by weights that never saw the class", f"{100 * hits / len(rows):.1f}"
 
 

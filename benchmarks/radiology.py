@@ -123,7 +123,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         kwcls("terms", args.data / "terms", "--output", folder / "terms")
-        builtin: Any = load_predictor(Path("builtin:radiology")).nlp
+        builtin: Any = load_predictor(Path("builtin:radiology"), with_nlp=True).nlp
         held_out = preset_predictions(clauses, folder, "--terms", folder / "terms")[0]
         trained = train(clauses, folder, "--terms", folder / "terms")
     table = {}

@@ -1,7 +1,9 @@
-"""Reports of made-up words, for measuring time and memory. They say nothing about accuracy."""
+"""Made-up reports, for measuring time and memory. They say nothing about accuracy."""
 
-from collections.abc import Iterator
+import random
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from string import ascii_lowercase
 
 import numpy as np
 
@@ -30,6 +32,20 @@ def short_reports(count: int) -> Iterator[dict[str, str]]:
     """Every one has three tokens that no other has."""
     for i in range(count):
         yield {"text": f"Case S{i} of {made_up_word(10**9 + i)}, record {7 * i}: ductal carcinoma."}
+
+
+def spliced(texts: Sequence[str], count: int, seed: int = 0) -> Iterator[str]:
+    """Reports that never repeat: the start of a real one and the end of another.
+
+    Each has a new number, and three slips of a letter, as OCR makes.
+    """
+    rng = random.Random(seed)
+    for i in range(count):
+        share, (first, second) = rng.random(), rng.sample(texts, 2)
+        text = f"S{seed}x{i} {first[: int(share * len(first))]}{second[int(share * len(second)) :]}"
+        for place in rng.sample(range(len(text)), 3):
+            text = text[:place] + rng.choice(ascii_lowercase) + text[place + 1 :]
+        yield text
 
 
 @lru_cache(maxsize=200_000)

@@ -16,11 +16,11 @@ import numpy as np
 import spacy_kwcls
 from spacy_kwcls.icdo.ranges import code_number
 from spacy_kwcls.io.tables import read_table
-from spacy_kwcls.tumors.assembly import RANKERS
 from spacy_kwcls.tumors.attributes import GRADES
 from spacy_kwcls.tumors.coder import Coder
-from spacy_kwcls.tumors.knowledge import WEIGHTS, builtin_files
-from spacy_kwcls.tumors.ranking import Candidates, fit_ranker
+from spacy_kwcls.tumors.knowledge import builtin_files
+from spacy_kwcls.tumors.ranking import WEIGHTS, Weights, fit_ranker
+from spacy_kwcls.tumors.tables import RANKERS, SITE
 
 Array = np.ndarray
 Rows = Sequence[dict[str, str]]
@@ -45,33 +45,39 @@ def labelled(data: Path, *parts: str) -> list[dict[str, str]]:
     ]
 
 
-def examples(coder: Coder, rows: Rows, task: str) -> tuple[Candidates, Array, Array]:
+def examples(coder: Coder, rows: Rows, task: str) -> tuple[Array, Array, Array]:
     """The candidates to learn from, which of them are right, and their tumours' true values."""
-    _, _, tumors, choices = coder.rank([row["text"] for row in rows])
+    _, _, tumors, tables = coder.rank([row["text"] for row in rows])
     gold = {
-        name: np.array([_NUMBERS[name](r[name]) if r[name] else -1 for r in rows])[tumors.text]
+        name: np.array([_NUMBERS[name](r[name]) if r[name] else -1 for r in rows])[tumors["text"]]
         for name in RANKERS
     }
     # The labels don't say which of several tumours they are for, and no ranker can mend the site.
-    usable = tumors.alone & (gold[task] >= 0) & ((tumors.site == gold["site"]) | (task == "site"))
+    sited = (tumors["value"][:, SITE] == gold["site"]) | (task == "site")
+    usable = tumors["alone"] & (gold[task] >= 0) & sited
     if task == "histology":  # Today's rules forbid some of TCGA's labels.
         pairs = zip(gold["subsite"].tolist(), (gold[task] * 10 + 3).tolist(), strict=True)
         usable &= ~np.array([coder.combinations.is_impossible(*pair) for pair in pairs])
-    candidates = choices[task].candidates
-    candidates = candidates.take(usable[candidates.tumor])
-    truth = gold[task][candidates.tumor]
-    right = candidates.value // (10 if task == "histology" else 1) == truth
+    own = next(table for table in tables if RANKERS.index(task) in table["ranker"])
+    own = own[(own["ranker"] == RANKERS.index(task)) & usable[own["tumor"]]]
+    truth = gold[task][own["tumor"]]
+    right = own["value"] // (10 if task == "histology" else 1) == truth
     if task == "subsite":  # TCGA leaves many unspecified that the report states.
-        stated = np.bincount(candidates.tumor, candidates.features["unspecified"], len(tumors)) == 0
-        kept = ~(stated[candidates.tumor] & (truth == coder.sites.unspecified[truth // 10]))
-        return candidates.take(kept), right[kept], truth[kept]
-    return candidates, right, truth
+        stated = np.bincount(own["tumor"], own["unspecified"], len(tumors)) == 0
+        kept = ~(stated[own["tumor"]] & (truth == coder.sites.unspecified[truth // 10]))
+        return own[kept], right[kept], truth[kept]
+    return own, right, truth
 
 
-def fit(coder: Coder, rows: Rows) -> dict[str, dict[str, float]]:
+def refit(coder: Coder, task: str, candidates: Array, right: Array) -> None:
+    fitted = fit_ranker(candidates, right, list(coder.weights[task]))
+    coder.use_weights({**coder.weights, task: fitted})
+
+
+def fit(coder: Coder, rows: Rows) -> Weights:
     """Each ranker in turn, since its candidates depend on the choices before it."""
     for task in RANKERS:
-        coder.weights[task] = fit_ranker(*examples(coder, rows, task)[:2])
+        refit(coder, task, *examples(coder, rows, task)[:2])
     return coder.weights
 
 

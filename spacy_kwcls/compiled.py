@@ -1,6 +1,8 @@
 """Compiling kernels with Numba, and running them on several cores."""
 
+import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -11,14 +13,33 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import numba
-import torch
+from numba.core import event
+from numba.extending import register_jitable
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
 _FIRST_PROCESS = os.getpid()
+_CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 _borrowed = ContextVar("borrowed", default=0)
 _setting_threads = threading.Lock()
+
+
+class _FirstUse(event.Listener):
+    """Says once why a run is slow to start."""
+
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].__module__.startswith(__package__):
+            self.said = True
+            logging.getLogger(__name__).info("Compiling, on first use only. It can take a minute.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstUse())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -30,9 +51,29 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(**options)(function)
 
 
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Let kernels call `function`, which may not make or return an array.
+
+    Numba then counts no references to its arrays, which can take longer than the work.
+    """
+    return register_jitable(_nrt=False, error_model="numpy")(function)
+
+
 def thread_count() -> int:
-    """PyTorch's setting, so that `OMP_NUM_THREADS` governs our kernels too."""
-    return _borrowed.get() or torch.get_num_threads()
+    """PyTorch's setting if it is loaded, and else what it would be."""
+    if known := _borrowed.get():
+        return known
+    if torch := sys.modules.get("torch"):
+        return torch.get_num_threads()
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(int(asked), 1) if asked.isdecimal() else _CORES
+
+
+def limit_threads(count: int) -> None:
+    """For the rest of this process."""
+    os.environ["OMP_NUM_THREADS"] = str(count)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(count)
 
 
 @contextmanager
@@ -41,6 +82,8 @@ def borrowing_cores() -> Iterator[None]:
 
     PyTorch's idle threads spin, and in a forked process they hang.
     """
+    import torch  # Slow to import, and prediction does without.
+
     with _setting_threads:
         token, threads = _borrowed.set(thread_count()), torch.get_num_threads()
         torch.set_num_threads(1)

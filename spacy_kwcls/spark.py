@@ -49,7 +49,8 @@ def add_predictions(
     from pyspark.sql.pandas.types import from_arrow_schema
     from pyspark.sql.types import StringType, StructType
 
-    predictor = load_predictor(Path(model), CPU, *(Path(p) if p else None for p in (terms, rules)))
+    terms, rules = (Path(path) if path else None for path in (terms, rules))
+    predictor = load_predictor(Path(model), CPU, terms, rules, with_nlp=True)
     details = Details(top, evidence)
     names = predictor.text_columns([text] if isinstance(text, str) else text)
     found = Header("The DataFrame", names).require(frame.columns, surely_names=True)

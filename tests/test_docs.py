@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from spacy_kwcls.tumors.screen import REASONS
+from spacy_kwcls.tumors.verdicts import REASONS
 from tests.support import DEMO, ROOT, SMALL, python, run
 
 PAGES = [

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-from spacy.util import minibatch
 
+from ..batches import batched
 from ..corpus.folds import FOLDS, deal_folds
 from ..corpus.reports import Report, for_tasks
 from ..corpus.splits import clusters_of
@@ -42,7 +42,7 @@ def calibrate_ensemble(
 
     def decided() -> Iterator[tuple[Report, Decisions]]:
         for fold, weights in enumerate(by_fold):
-            for chunk in minibatch(compress(reports, folds == fold), _CHUNK):
+            for chunk in batched(compress(reports, folds == fold), _CHUNK):
                 batch, details = ensemble.encode(Texts(chunk)), Details(signals=True)
                 made = decide(ensemble, batch, read(chunk), details, weights=weights).decisions
                 yield from zip(chunk, made, strict=True)

@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import betaincinv, expit, logit
 
 from ..corpus.folds import cross_predict
 from ..errors import InputError
@@ -51,7 +50,7 @@ class Acceptance:
     def confidence(self, signals: Signals) -> Array:
         if not self.weights:
             return signals["probability"]
-        return expit(sum(weight * signals[name] for name, weight in self.weights.items()))
+        return _from_log_odds(sum(weight * signals[name] for name, weight in self.weights.items()))
 
     def relevant(self, signals: Signals) -> Array:
         relevant = signals["known_words"] > 0
@@ -91,7 +90,12 @@ def signals_of(features: Features, probabilities: Array, best: Array, counts: Ar
 
 
 def log_odds(probability: Array) -> Array:
-    return logit(np.minimum(np.maximum(probability, 1e-5), 1 - 1e-5))
+    bounded = np.minimum(np.maximum(probability, 1e-5), 1 - 1e-5)
+    return np.log(bounded / (1 - bounded))
+
+
+def _from_log_odds(odds: Array | float) -> Array:
+    return 1 / (1 + np.exp(-np.maximum(odds, -80)))
 
 
 def check_target(target: float | None) -> None:
@@ -135,7 +139,7 @@ def held_out_confidence(signals: Signals, right: Array, folds: Array) -> Array:
     """Each report's, from weights that were fitted on the other folds."""
     _, table = _weighed(signals)
     return cross_predict(
-        folds, lambda held: expit(table[held] @ _logistic(table[~held], right[~held]))
+        folds, lambda held: _from_log_odds(table[held] @ _logistic(table[~held], right[~held]))
     )
 
 
@@ -151,6 +155,8 @@ def lowest_threshold(
 
     Reports of unequal weight tell less than their number: they count as Kish's effective size.
     """
+    from scipy.special import betaincinv  # Slow to import, and prediction does without.
+
     order = np.argsort(-confidence, kind="stable")
     ranked, weights = (
         confidence[order],

@@ -9,7 +9,7 @@ from ..corpus.labels import NOT_REPORTABLE
 from ..icdo.codes import HISTOLOGY, MORPHOLOGY, SITE, SUBSITE
 from ..text.vocabulary import WordBatch
 from ..tumors.assembly import TASKS, Coded
-from ..tumors.screen import NO, UNSURE, YES
+from ..tumors.verdicts import NO, UNSURE, YES
 from .decisions import Decisions, Details, Record, decision
 from .ensemble import Ensemble, Prediction, Weights
 from .evidence import find_evidence

@@ -17,10 +17,10 @@ from ..icdo.nesting import nest
 from ..io.outputs import Files
 from ..io.saved import as_json
 from ..keywords.matching import Matcher
-from ..networks.pooled import Output
-from ..networks.shim import NetworkShim
+from ..networks.output import Output
 from ..regression import log_softmax
 from ..text.vocabulary import WordBatch
+from ..text.words import Words
 from ..tumors.assembly import Coded
 from ..tumors.coder import Coder
 from ..tumors.knowledge import builtin_files
@@ -70,7 +70,8 @@ class Prediction(NamedTuple):
 class Ensemble:
     """All that `kw_textcat` has learnt. It works on strings, and needs no pipeline."""
 
-    shim: NetworkShim
+    shim: Any
+    """A `NetworkShim`; or, for prediction alone, a `SavedCNN`."""
     tasks: list[Task] = field(default_factory=list)
     ngrams: NgramSVM | None = None
     matcher: Matcher | None = None
@@ -103,7 +104,7 @@ class Ensemble:
             Texts(reports), groups, self.shim.network.vocabulary, gold, pieces
         )
 
-    def read(self, texts: Sequence[str]) -> list[Coded]:
+    def read(self, texts: Sequence[str] | Words) -> list[Coded]:
         return self.coder.code(texts, rivals=True) if self.coder else []
 
     def encode(self, texts: Sequence[str]) -> WordBatch:
@@ -191,7 +192,7 @@ class Ensemble:
         return files | self.shim.to_files()
 
     @classmethod
-    def from_files(cls, shim: NetworkShim, files: Files) -> "Ensemble":
+    def from_files(cls, shim: Any, files: Files) -> "Ensemble":
         def arrays(name: str) -> dict[str, Any]:
             data = files.get(f"{name}.safetensors")
             return safetensors.numpy.load(data) if data else {}

@@ -11,7 +11,7 @@ from ..reading.statuses import NEGATED
 from ..text.vocabulary import WordBatch
 from ..tumors.assembly import Coded
 from ..tumors.coder import Coder
-from ..tumors.screen import NO, REASONS, UNSURE
+from ..tumors.verdicts import NO, REASONS, UNSURE
 from .task import Task
 from .trust import is_vague, named_codes, refines
 
@@ -63,7 +63,7 @@ def second_opinion(verdict: Verdict, benign: float, threshold: float | None) -> 
 
 def denied_words(coder: Coder, batch: WordBatch) -> Array:
     """For each row of the batch, whether its word is denied, or is the cue that denies others."""
-    reading = coder.reader.read(batch.texts)
+    reading = coder.reader.read(batch.words)
     tokens = reading.tokens[reading.tokens["status"] >= NEGATED]
     edges = np.zeros(len(reading.text) + 1, np.int32)
     for start, end in (("start", "end"), ("cue_start", "cue_end")):

@@ -4,9 +4,8 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
-from spacy.util import minibatch
 
+from ..batches import batched
 from ..compiled import kernel
 from ..text.floor import spread_of
 from ..text.index import build_index, probe
@@ -50,7 +49,9 @@ class NgramSVM:
 
         `pieces` let a word that is under the privacy floor count for something.
         """
-        from sklearn.svm import LinearSVC  # Slow to import, and prediction does without.
+        # Slow to import, and prediction does without.
+        from scipy.sparse import csr_array, vstack
+        from sklearn.svm import LinearSVC
 
         chosen, sizes = _balanced_sample(gold), gold.max(axis=0) + 1
         texts, groups = [texts[i] for i in chosen], [groups[i] for i in chosen]
@@ -66,8 +67,10 @@ class NgramSVM:
         idf *= np.select([keys >= PIECE, keys >= HALF], [_PIECE_WEIGHT, _PAIR_WEIGHT], 1)
         weights, bias = np.zeros((len(keys), sizes.sum()), np.float32), np.zeros(sizes.sum(), "f")
         svm = cls(keys, idf.astype(np.float32), weights, np.array([vocabulary.first_word]), bias)
-        parts = (svm.vectorize(vocabulary.encode(part)) for part in minibatch(texts, 500))
-        matrix = vstack(list(map(svm._matrix, parts)), "csr", np.float64)
+        parts = (svm.vectorize(vocabulary.encode(part)) for part in batched(texts, 500))
+        matrix = vstack(
+            [csr_array(own, (len(own[2]) - 1, len(keys))) for own in parts], "csr", np.float64
+        )
         for classes, end, size in zip(gold[chosen].T, sizes.cumsum(), sizes, strict=True):
             model = LinearSVC(C=_COST, class_weight="balanced", dual=True, tol=0.05, random_state=0)
             if len(keys):
@@ -96,7 +99,7 @@ class NgramSVM:
         return _vectorize(*words, pieces, ends, self.keys, self._table, self.idf)
 
     def scores(self, vectors: Vectors) -> Array:
-        return self._matrix(vectors) @ self.weights + self.bias
+        return _products(*vectors, self.weights) + self.bias
 
     def word_credit(self, batch: WordBatch, vectors: Vectors, classes: Array) -> Array:
         """What each word adds to the score of its text's class, alone and in its two pairs."""
@@ -105,9 +108,6 @@ class NgramSVM:
         return _word_credit(
             batch.rows, batch.bounds, parts, columns, bounds, self.keys, self._table
         )
-
-    def _matrix(self, vectors: Vectors) -> csr_array:
-        return csr_array(vectors, (len(vectors[2]) - 1, len(self.keys)))
 
 
 def _balanced_sample(gold: Array) -> Array:
@@ -154,6 +154,17 @@ def _vectorize(
         values[start:end] /= np.sqrt(square)
         starts[text + 1] = end
     return values[:end].copy(), columns[:end].copy(), starts
+
+
+@kernel
+def _products(values: Array, columns: Array, bounds: Array, weights: Array) -> Array:
+    scores = np.zeros((len(bounds) - 1, weights.shape[1]), np.float32)
+    for text in range(len(scores)):
+        for i in range(bounds[text], bounds[text + 1]):
+            value, row = values[i], columns[i]
+            for label in range(weights.shape[1]):
+                scores[text, label] += value * weights[row, label]
+    return scores
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..tumors.assembly import TASKS, Coded, Tumor
 from ..tumors.primaries import group_primaries, is_specific, merged
-from ..tumors.screen import NO, REASONS, UNSURE, VERDICTS
+from ..tumors.verdicts import NO, REASONS, UNSURE, VERDICTS
 from .confidence import lowest_threshold, why_none
 from .decisions import Decisions, Record
 

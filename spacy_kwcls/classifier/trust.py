@@ -13,6 +13,7 @@ import numpy as np
 from ..corpus.reports import Report
 from ..icdo.codes import HISTOLOGY, MORPHOLOGY, SITE, SUBSITE, family_of, icdo_level, parent_code
 from ..icdo.groups import Groups
+from ..icdo.groups import refines as refines_number
 from ..icdo.ranges import code_number
 from ..regression import fit_choices, log_softmax
 from ..tumors.assembly import Coded, candidates_of
@@ -203,4 +204,4 @@ def refines(specific: str, general: str, groups: Groups) -> bool:
     codes = parent_code(specific), parent_code(general)
     if {icdo_level(code) for code in codes} not in ({SITE}, {HISTOLOGY}):
         return False
-    return bool(groups.refines(*np.array(list(map(code_number, codes)))))
+    return bool(refines_number(groups.codes, groups.specific, *map(code_number, codes)))

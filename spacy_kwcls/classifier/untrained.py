@@ -1,14 +1,20 @@
 """The coder's tumours as decisions, like those of a trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..icdo.codes import icdo_code, parent_code
+from ..io.outputs import Files
 from ..tumors.assembly import TASKS, Choice, Coded, Tumor, candidates_of
 from ..tumors.coder import Coder
-from .confidence import Signals, log_odds
+from ..tumors.knowledge import builtin_files
+from .base import Classifier
+from .confidence import Acceptance, Signals, log_odds
 from .decisions import Decisions, Details, decision, evidence_span
 from .records import RowAcceptance, make_record
 from .task import Task
@@ -30,6 +36,48 @@ def coder_tasks(coder: Coder) -> list[Task]:
         CoderTask(name, labels, [0] * len(labels), [[] for _ in labels], titles)
         for name, labels in coder.labels().items()
     ]
+
+
+class BuiltinCoder(Classifier):
+    """`builtin:pathology`, as it comes or calibrated."""
+
+    format_name = "kw_tumors"
+    joins_cases = False
+
+    row_acceptance: RowAcceptance
+
+    def __init__(self, name: str, terms: Path | None = None, rules: Path | None = None) -> None:
+        self.name, self.terms, self.rules = name, terms, rules
+        self.text_columns, self.row_acceptance = ["text"], RowAcceptance()
+
+    @cached_property
+    def coder(self) -> Coder:
+        """Built on first use, since a saved pipeline has its own and needs neither path."""
+        return Coder(builtin_files(self.terms, self.rules))
+
+    @cached_property
+    def tasks(self) -> list[Task]:  # type: ignore[override]
+        return coder_tasks(self.coder)
+
+    def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
+        coded = self.coder.code(texts, rivals=details.top > 0)
+        return decide_coded(self.tasks, self.row_acceptance, texts, coded, details)
+
+    def to_files(self) -> tuple[dict[str, Any], Files]:
+        header = {
+            "text_columns": self.text_columns,
+            "acceptance": {task.name: asdict(task.acceptance) for task in self.tasks},
+            "rows": asdict(self.row_acceptance),
+        }
+        return header, self.coder.files
+
+    def from_files(self, header: Mapping[str, Any], files: Files) -> None:
+        self.coder = Coder(files)
+        self.tasks = coder_tasks(self.coder)
+        for task in self.tasks:
+            task.acceptance = Acceptance(**header["acceptance"][task.name])
+        self.text_columns = header["text_columns"]
+        self.row_acceptance = RowAcceptance(**header["rows"])
 
 
 def decide_coded(

@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from spacy.util import minibatch
-
+from ..batches import batched
 from ..classifier.decisions import MAX_SPANS, Decision, Decisions, Details, decision, evidence_span
 from ..classifier.task import Task
 from ..io.outputs import Files
@@ -43,7 +42,7 @@ class CaseFinder:
     ) -> Iterator[list[Clause]]:
         """Each text's clauses. `entities` has the mentions that are known of each."""
         known = iter(entities)
-        for batch in minibatch(texts, 256):
+        for batch in batched(texts, 256):
             mentions = [self.mentions(text, next(known, ())) for text in batch]
             yield from read_clauses(self.reader, batch, mentions, concepts_only=self.concepts_only)
 

@@ -93,7 +93,7 @@ def _predict(parser: Parser) -> None:
     parser.add_argument("--case", metavar="COLUMN", help="one row for each case, from all its rows")
     parser.add_argument("--top", type=_count, default=0, metavar="K", help="list K candidates")
     parser.add_argument("--evidence", action="store_true", help="give the words behind each code")
-    parser.add_argument("--workers", type=_count, default=1, metavar="N", help="processes to use")
+    parser.add_argument("--workers", type=_count, metavar="N", help="processes (default: up to 4)")
     _builtin(parser)
 
 

@@ -9,6 +9,13 @@ from importlib import import_module
 
 from .arguments import parse
 
+_MODULES = {
+    "predicting": ["predict"],
+    "building": ["terms", "train", "convert", "init-config"],
+    "examining": ["calibrate", "evaluate", "keywords", "bigrams"],
+    "reviewing": ["queue", "serve", "export"],
+}
+
 
 def script() -> int:
     """`main` in a process of its own."""
@@ -30,10 +37,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        module = "reviewing" if arguments.command in ("queue", "serve", "export") else "commands"
-        getattr(import_module(f".{module}", __package__), arguments.command.replace("-", "_"))(
-            arguments
+        module = next(name for name, own in _MODULES.items() if arguments.command in own)
+        command = getattr(
+            import_module(f".{module}", __package__), arguments.command.replace("-", "_")
         )
+        command(arguments)
     except Exception as error:
         if is_out_of_memory(error):
             place = " on the GPU or in the machine" * (getattr(arguments, "gpu_id", -1) >= 0)

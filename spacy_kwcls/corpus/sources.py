@@ -15,7 +15,6 @@ from ..io.files import visible_files
 from ..io.header import Header, column_key
 from ..io.tables import parquet_parts, read_table
 from ..io.writers import as_typed
-from .docbins import read_docs
 from .joined_labels import with_labels
 from .labels import MARK, labels_in
 from .reports import WEIGHT, Columns, Report, filled, join_text
@@ -83,6 +82,8 @@ def _is_parquet(folder: Path) -> bool:
 
 
 def _read_docs(path: Path, files: list[Path], columns: Columns) -> Iterator[Report]:
+    from .docbins import read_docs  # It imports spaCy, which a table does without.
+
     if columns.extra:
         raise InputError(f"{path} has no columns to keep.")
     _warn_of_columns(path, columns)

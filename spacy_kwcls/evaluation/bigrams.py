@@ -7,9 +7,9 @@ import numpy as np
 
 from ..classifier.ensemble import Ensemble
 from ..classifier.task import Task
+from ..classifier.trained import TrainedClassifier
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..corpus.store import Texts, store_reports
-from ..pipeline.textcat import KeywordTextCategorizer
 from ..prediction.predictor import Predictor
 from ..text.ngrams import HALF, ngrams_above_floor, spell_ngram, text_ngrams
 
@@ -21,7 +21,7 @@ _CELLS = 500_000
 
 
 def ensembles_of(predictor: Predictor) -> list[Ensemble]:
-    return [c.ensemble for c in predictor.classifiers if isinstance(c, KeywordTextCategorizer)]
+    return [c.ensemble for c in predictor.classifiers if isinstance(c, TrainedClassifier)]
 
 
 def shareable_pairs(ensembles: Sequence[Ensemble], reports: Iterable[Report]) -> list[str]:

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..icdo.codes import icdo_code
 from ..prediction.predictor import Predictor
 from ..text.floor import under_floor
-from ..tumors.screen import NO
+from ..tumors.verdicts import NO
 
 # A class with fewer training reports than this is rare.
 RARE = 20

@@ -1,9 +1,11 @@
 """Which sites and histologies go together, from the rows of `rules/groups.tsv`."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 import numpy as np
 
+from ..compiled import inner
 from .ranges import CODES, code_number, code_ranges, code_table
 
 GROUPS = "icdo/rules/groups.tsv"
@@ -39,14 +41,27 @@ class Groups:
         self.clock = [numbers.start for numbers in code_ranges(lists["clock"][0])]
         self.multifocal, self.incidental = members("multifocal"), members("incidental")
         general = [listed.partition(" ") for listed in lists["general"]]
-        self._specific = np.array([code_table(""), *(code_table(rest) for _, _, rest in general)])
-        self._row = np.zeros(CODES, int)
-        self._row[[code_number(code) for code, _, _ in general]] = range(1, len(general) + 1)
+        self.specific = np.array([code_table(""), *(code_table(rest) for _, _, rest in general)])
+        self.general = np.zeros(CODES, int)
+        """The row of `specific` that has a code's subtypes."""
+        self.general[[code_number(code) for code, _, _ in general]] = range(1, len(general) + 1)
         # These three give a number that the codes of one group share. A histology in none has -1.
         self.site = numbered("site", np.arange(CODES) // 10)
         self.neighbors = numbered("neighbors", np.arange(CODES) // 10)
         self.histology = np.where(self.vague, -1, numbered("histology", np.full(CODES, -1)))
 
-    def refines(self, specific: np.ndarray, general: np.ndarray) -> np.ndarray:
-        """Whether each code is a subtype of the other, or a site that a report may mean by it."""
-        return self._specific[self._row[general], specific]
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """For kernels: a row for each code's number, with a column for each of those tables."""
+        tables = {k: v for k, v in vars(self).items() if getattr(v, "shape", ()) == (CODES,)}
+        kinds = [(k, v.dtype if v.dtype == bool else np.int32) for k, v in sorted(tables.items())]
+        codes = np.zeros(CODES, np.dtype(kinds, align=True))
+        for name, table in tables.items():
+            codes[name] = table
+        return codes
+
+
+@inner
+def refines(codes: np.ndarray, subtypes: np.ndarray, specific: int, general: int) -> bool:
+    """Whether a code is a subtype of the other, or a site that a report may mean by it."""
+    return subtypes[codes[general]["general"], specific]

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import srsly
-
 from ..errors import InputError
 from .formats import check_format, stamp
 from .outputs import Files, write_files
@@ -34,9 +32,13 @@ class SavedAsFiles:
         raise NotImplementedError
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        import srsly  # Slow to import, and a model's folder does without.
+
         return srsly.msgpack_dumps(self._sealed())
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        import srsly
+
         return self._open(srsly.msgpack_loads(data).__getitem__, "The saved pipeline")
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from spacy.util import minibatch
-
+from ..batches import batched
 from ..errors import InputError
 from .naaccr import CONTROLS
 
@@ -76,7 +75,7 @@ def _write_parquet(records: Iterable[Record], fields: Fields, path: Path) -> Non
 
     schema = arrow_schema(fields)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        for batch in minibatch(records, 10_000):
+        for batch in batched(records, 10_000):
             writer.write_table(pyarrow.Table.from_pylist(batch, schema))
 
 

@@ -1,26 +1,18 @@
 """What the word CNN and the transformer share: everything after the maximum over a text."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import nn
 
 from ..text.vocabulary import Vocabulary, WordBatch
+from .output import Output
 
 Array = np.ndarray
 # Maps a task to its place in another network, and each class to its place there or -1.
 Origins = Mapping[int, tuple[int, Sequence[int]]]
-
-
-class Output(NamedTuple):
-    """A batch's results, on the CPU."""
-
-    logits: Array
-    activations: Array
-    winners: Array
-    """By text and feature, where its activation was found."""
 
 
 class PooledNetwork(nn.Module):
@@ -84,8 +76,7 @@ class PooledNetwork(nn.Module):
     def word_credit(self, batch: WordBatch, output: Output, task: int, classes: Array) -> Array:
         """How much each word lifts its text's class above the task's average class."""
         weights = self.tasks[task].get_parameter("weight").detach().cpu().numpy()
-        lifts = output.activations * (weights[classes] - weights.mean(axis=0))
-        return self.credit_words(batch, lifts, output.winners)
+        return self.credit_words(batch, output.lifts(weights, classes), output.winners)
 
     @torch.no_grad()
     def inherit(self, other: Self, origins: Origins) -> None:

@@ -1,6 +1,5 @@
 """A PyTorch network inside Thinc: its device, its optimiser step and its files."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Self
@@ -14,12 +13,12 @@ from thinc.api import Optimizer, Shim, get_torch_default_device, torch2xp, xp2to
 
 from ..compiled import borrowing_cores, in_forked_process
 from ..errors import InputError
-from ..io.formats import check_format, stamp
 from ..io.outputs import Files
-from ..text.hashed import HashedWords
 from ..text.vocabulary import Vocabulary, WordBatch
 from .adam import SparseAdam
-from .pooled import Output, PooledNetwork
+from .layout import LAYOUT, WEIGHTS, read_layout, write_layout
+from .output import Output
+from .pooled import PooledNetwork
 
 Array = np.ndarray
 
@@ -117,29 +116,18 @@ class NetworkShim(Shim):
     def to_files(self) -> Files:
         if self._model is None:
             return {}
-        network = self.network
-        layout = {
-            "class_counts": network.class_counts,
-            "unknown_rows": network.vocabulary.unknown_rows,
-            "words": network.vocabulary.words,
-            "hashed_words": network.vocabulary.hashed._asdict(),
-        }
         weights = {name: tensor.cpu() for name, tensor in self.saved_weights().items()}
         return {
-            "network.json": json.dumps(stamp("network") | layout).encode(),
-            "network.safetensors": safetensors.torch.save(weights),
+            LAYOUT: write_layout(self.network.vocabulary, self.network.class_counts),
+            WEIGHTS: safetensors.torch.save(weights),
         }
 
     def from_files(self, files: Files) -> None:
-        if "network.json" not in files:
+        if LAYOUT not in files:
             return
-        layout = json.loads(files["network.json"])
-        check_format(layout, "network")
-        hashed = HashedWords(**layout.get("hashed_words", {}))
-        vocabulary = Vocabulary(layout["words"], layout["unknown_rows"], hashed)
         with torch.random.fork_rng(devices=[]):
-            self.build(vocabulary, layout["class_counts"], files)
-        weights = safetensors.torch.load(files["network.safetensors"])
+            self.build(*read_layout(files[LAYOUT]), files)
+        weights = safetensors.torch.load(files[WEIGHTS])
         saved, own = ({n: w.shape for n, w in x.items()} for x in (weights, self.saved_weights()))
         if saved != own:
             raise InputError("The saved weights do not fit the network that config.cfg describes.")

@@ -1,33 +1,21 @@
 """`kw_casefinder`: marks the clauses of a radiology report that reveal cancer, with no training."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from ..classifier.decisions import Decisions, Details
-from ..classifier.task import Task
-from ..clauses.finder import CaseFinder, Scored, saved_tables
-from ..clauses.signs import signs
-from ..io.outputs import Files
+from ..classifier.decisions import Details
+from ..clauses.classifiers import BuiltinFinder, FindingClassifier
+from ..clauses.finder import Scored
 from ..reading.entities import entity_mentions
-from ..reading.reader import Reader
-from ..terms.concepts import terminology_names
-from ..terms.terminology import Terminology
 from ..text.docs import is_stand_in, text_of
-from .component import Classifier
+from .component import Component
 from .spans import SpanMaker
 
 
-class ClauseMarker(Classifier):
+class ClauseMarker(Component, FindingClassifier):
     """What the built-in casefinder and the trained clause classifier share."""
-
-    ranks_classes = joins_cases = False
-
-    finder: CaseFinder
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -55,12 +43,6 @@ class ClauseMarker(Classifier):
                     self._set_spans(doc, text, scored)
                 yield doc
 
-    def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
-        return [
-            self.finder.decide(text, self.finder.score(text, clauses), details)
-            for text, clauses in zip(texts, self.finder.read_all(texts), strict=True)
-        ]
-
     def _set_spans(self, doc: Doc, text: str, scored: Sequence[Scored]) -> None:
         spans = SpanMaker(doc)
         doc.spans["clauses"] = [
@@ -70,27 +52,5 @@ class ClauseMarker(Classifier):
         doc.spans["concepts"] = spans.concepts(text, (own.clause for own in scored))
 
 
-class RuleCaseFinder(ClauseMarker):
+class RuleCaseFinder(ClauseMarker, BuiltinFinder):
     """`builtin:radiology`. `registry.make_kw_casefinder` has its settings and an example."""
-
-    format_name = "kw_casefinder"
-
-    def __init__(self, name: str, terms: Path | None) -> None:
-        self.name, self.terms, self.text_columns = name, terms, ["text"]
-
-    @cached_property
-    def finder(self) -> CaseFinder:  # type: ignore[override]
-        """Built on first use, since a saved pipeline has its own and needs no terminology."""
-        more = terminology_names(Terminology(self.terms), lambda _: False) if self.terms else {}
-        return CaseFinder(Reader(more | signs().names, scores=True))
-
-    @cached_property
-    def tasks(self) -> list[Task]:  # type: ignore[override]
-        return [self.finder.task]
-
-    def to_files(self) -> tuple[dict[str, Any], Files]:
-        return {"text_columns": self.text_columns}, self.finder.to_files()[1]
-
-    def from_files(self, header: Mapping[str, Any], files: Files) -> None:
-        self.finder = CaseFinder(Reader(*saved_tables(files), scores=True))
-        self.text_columns = header["text_columns"]

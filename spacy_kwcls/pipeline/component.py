@@ -1,17 +1,13 @@
-"""What our classifying components share, and what prediction needs of them."""
+"""What our classifying components share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from ..classifier.base import Classifier, claim_tasks
 from ..classifier.decisions import Decisions, Details, joint_record
-from ..classifier.records import RowAcceptance
-from ..classifier.task import Task
-from ..corpus.reports import Report
-from ..errors import InputError
-from ..io.saved import SavedAsFiles
 from .scoring import score_tasks
 
 Doc.set_extension("kwcls", default=None, force=True)
@@ -28,40 +24,11 @@ def char_span(doc: Doc, start: int, end: int, label: str, kb_id: str = "") -> Sp
     return span
 
 
-def claim_tasks(deciders: dict[str, str], component: "Classifier") -> None:
-    """Note the component's name under each of its tasks, none of which another may have."""
-    for task in component.tasks:
-        if (other := deciders.setdefault(task.name, component.name)) != component.name:
-            raise InputError(
-                f"The components {other!r} and {component.name!r} both decide {task.name!r}. "
-                "Disable one, or train it on a column of another name."
-            )
+class Component(Classifier):
+    """A classifier in a pipeline. `pipe` and `__call__` take the `details` of `classify`."""
 
-
-class Classifier(SavedAsFiles):
-    """A component that decides tasks. `pipe` and `__call__` take the `details` of `classify`."""
-
-    needs_doc = False
-    ranks_classes = True
-    """Whether it gives the `top` candidates, and says if a text is `relevant`."""
-    joins_cases = True
-    """Whether it codes a case from its joined reports, and not by the most telling one."""
-    row_acceptance: RowAcceptance | None = None
-    """A classifier that has one gives each report a `Record`."""
     evidence = False
     """Set this to fill in the evidence of `Doc._.kwcls`, and `Doc.spans["evidence"]`."""
-
-    name: str
-    tasks: list[Task]
-    text_columns: list[str]
-
-    def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
-        """The decisions that it would put on each text's `Doc`."""
-        raise NotImplementedError
-
-    def unseen(self, reports: Sequence[Report]) -> list[Report]:
-        """Those that it has not trained on."""
-        return list(reports)
 
     def details_for_docs(self) -> Details:
         return Details(evidence=self.evidence, columns=False)

@@ -1,7 +1,6 @@
 """`kw_textcat`: a text classifier that also trains on each class's keywords."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,34 +17,33 @@ from thinc.api import Model, Optimizer
 
 from ..classifier.calibration import calibrate_ensemble
 from ..classifier.confidence import Acceptance, check_target
-from ..classifier.deciding import Decided, decide, named_columns
-from ..classifier.decisions import Decisions, Details
+from ..classifier.deciding import Decided, named_columns
+from ..classifier.decisions import Details
 from ..classifier.ensemble import Ensemble
 from ..classifier.preparation import check_going_on, fit_reader, prepare
 from ..classifier.records import RowAcceptance
 from ..classifier.step import KeywordStep
-from ..classifier.task import GUARDED, JOINED, OPEN, UNREAD, Task
+from ..classifier.task import GUARDED, JOINED, OPEN, UNREAD
+from ..classifier.trained import TrainedClassifier
 from ..compiled import working_ahead
 from ..corpus.examples import fingerprint_of, labels_of, reports_of, training_reports, training_seed
 from ..corpus.reports import Report, cat_name
 from ..corpus.store import Texts
 from ..errors import InputError
-from ..io.outputs import Files
 from ..networks.shim import NetworkShim
 from ..presets import presets
 from ..text.docs import is_stand_in, text_of
 from ..text.hashed import HashedWords
 from ..text.vocabulary import Vocabulary, WordBatch
 from ..tumors.assembly import Coded
-from ..tumors.coder import Coder
 from ..tumors.knowledge import builtin_files
-from .component import Classifier
+from .component import Component
 
 
-class KeywordTextCategorizer(Classifier, TrainablePipe):
+class KeywordTextCategorizer(Component, TrainedClassifier, TrainablePipe):
     """The report classifier. `registry.make_kw_textcat` has its settings and an example."""
 
-    format_name = "kw_textcat"
+    shim: NetworkShim
 
     def __init__(
         self, vocab: Vocab, model: Model, name: str, step: KeywordStep, target: float | None
@@ -55,24 +53,16 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         check_target(target)
         self.vocab = vocab
         self.model = model
-        self.name = name
         self.cfg: dict[str, Any] = {}
-        self.shim: NetworkShim = model.shims[0]
         self.step = step
         self.target_accuracy = target
-        self.text_columns = ["text"]
         self.needs_calibration = False
-        self._readings: dict[bytes, Coded] = {}
-        self._use(Ensemble(self.shim))
+        TrainedClassifier.__init__(self, name, model.shims[0])
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The keys of `Doc.cats`, beside those of any untrained codes that its text names."""
         return tuple(self._cats)
-
-    @property
-    def coder(self) -> Coder | None:
-        return self.ensemble.coder
 
     @property
     def learns_from_dev(self) -> bool:
@@ -84,7 +74,7 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
     ) -> Iterator[Doc]:
         """Classifies a batch on another core while spaCy tokenises the next."""
         outcomes = working_ahead(
-            lambda job: self._decide(job[1], details or self.details_for_docs(), job[0]),
+            lambda job: self._decide_docs(*job, details or self.details_for_docs()),
             ((docs, self._encode(docs)) for docs in minibatch(stream, batch_size)),
             # The zone could end, and free the next batch's words, before that batch is asked for.
             may_draw=lambda: not self.vocab.in_memory_zone,  # type: ignore[attr-defined]
@@ -99,7 +89,7 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
 
     def predict(self, docs: Iterable[Doc]) -> Decided:
         docs = list(docs)
-        return self._decide(self._encode(docs), self.details_for_docs(), docs)
+        return self._decide_docs(docs, self._encode(docs), self.details_for_docs())
 
     def set_annotations(self, docs: Iterable[Doc], scores: Decided) -> None:
         tasks = list(zip(self.tasks, scores.predictions, strict=True))
@@ -120,9 +110,6 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         if is_stand_in(doc) and cat in self._cats:
             return float(doc.user_data[self.name][self._cats[cat]])
         return super().probability(doc, cat)
-
-    def classify(self, texts: Sequence[str], details: Details) -> list[Decisions]:
-        return self._decide(self.ensemble.encode(texts), details).decisions
 
     def initialize(
         self,
@@ -226,9 +213,6 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
             reason = "no code is accepted, since every dev report has trained this model"
             task.acceptance = Acceptance(target=self.target_accuracy, summary=reason)
 
-    def unseen(self, reports: Sequence[Report]) -> list[Report]:
-        return self.ensemble.seen.without(reports)
-
     def refit_ngrams(self, training: Sequence[Report], dev: Sequence[Report]) -> None:
         """Once the thresholds are fitted, let the n-grams learn from the dev reports too."""
         self.ensemble.fit_ngrams([*training, *dev])
@@ -239,20 +223,9 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         settings = load_config(presets()["default"])["training"]["optimizer"]
         return registry.resolve({"optimizer": settings})["optimizer"]
 
-    def to_files(self) -> tuple[dict[str, Any], Files]:
-        rows = asdict(self.row_acceptance) if self.row_acceptance else {}
-        return {"text_columns": self.text_columns, "rows": rows}, self.ensemble.to_files()
-
-    def from_files(self, header: Mapping[str, Any], files: Files) -> None:
-        self._use(Ensemble.from_files(self.shim, files))
-        self.text_columns = header["text_columns"]
-        self.row_acceptance = self.row_acceptance and RowAcceptance(**header.get("rows", {}))
-
     def _use(self, ensemble: Ensemble) -> None:
-        self.ensemble = ensemble
-        self.tasks: list[Task] = ensemble.tasks
-        self.row_acceptance = RowAcceptance() if ensemble.coder else None
-        self._readings = {}
+        super()._use(ensemble)
+        self._readings: dict[bytes, Coded] = {}
         cats = (
             cat_name(task.name, label, len(self.tasks))
             for task in self.tasks
@@ -260,11 +233,10 @@ class KeywordTextCategorizer(Classifier, TrainablePipe):
         )
         self._cats = {cat: column for column, cat in enumerate(cats)}
 
-    def _decide(self, batch: WordBatch, details: Details, docs: Sequence[Doc] = ()) -> Decided:
+    def _decide_docs(self, docs: Sequence[Doc], batch: WordBatch, details: Details) -> Decided:
         # Training picks its best epoch by what it has learnt, and is quicker without the reader.
         training = self.needs_calibration and any(map(is_stand_in, docs))
-        coded = [] if training else self.ensemble.read(batch.texts)
-        return decide(self.ensemble, batch, coded, details, self.row_acceptance or RowAcceptance())
+        return self._decide(batch, details, reads=not training)
 
     def _read_once(self, reports: Sequence[Report]) -> list[Coded]:
         """The dev set is calibrated on at every checkpoint."""

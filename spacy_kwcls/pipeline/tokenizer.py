@@ -13,7 +13,7 @@ from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..compiled import kernel
+from ..compiled import inner, kernel
 from ..text.docs import remember_text
 from ..text.words import EMPTY_KEY, code_points, extend_key
 from .privacy import save_without_seen_words
@@ -114,6 +114,6 @@ def _learn(missed: Array, found: Array, ids: Array, known: Array) -> None:
         known[row, 0], known[row, 1] = key ^ found[i], found[i]
 
 
-@kernel
+@inner
 def _row(key: np.uint64, known: Array) -> np.uint64:
     return (key ^ (key >> np.uint64(32))) & np.uint64(len(known) - 1)

@@ -16,7 +16,7 @@ from ..io.naaccr import Items, Patient, item_lengths
 from ..io.wordlists import packaged
 from ..terms.pathology import SITES, site_names
 from ..tumors.primaries import group_primaries, merged
-from ..tumors.screen import NO, REASONS
+from ..tumors.verdicts import NO, REASONS
 from .cases import case_key
 from .predictor import Predictor, Result
 

@@ -10,7 +10,7 @@ from ..clauses.finder import for_case
 from ..corpus.reports import Report
 from ..corpus.store import patient_key
 from ..io.grouping import grouped
-from ..tumors.screen import NO
+from ..tumors.verdicts import NO
 from .predictor import NO_WORDS, PLAIN, Predictor, Result
 
 # A report that is this sure of another code sends its case to review, accepted on its own or not.

@@ -2,9 +2,6 @@
 
 from importlib import import_module
 
-import spacy
-import torch
-
 from ..errors import InputError
 from ..extras import require_extra
 
@@ -15,6 +12,9 @@ def use_device(gpu_id: int) -> None:
     """Make the pipelines that are built or loaded from now on run on that GPU."""
     if gpu_id == CPU:
         return
+    import spacy
+    import torch
+
     count = torch.cuda.device_count()
     if not 0 <= gpu_id < count:
         if count:

@@ -7,15 +7,11 @@ from hashlib import sha256
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from spacy.language import Language
-from spacy.tokens import Doc
-
+from ..classifier.base import Classifier, claim_tasks, needs_docs
 from ..classifier.decisions import Decisions, Details
 from ..classifier.records import with_doubts
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..errors import InputError
-from ..pipeline.component import Classifier, claim_tasks
-from ..text.docs import needs_docs
 from ..text.words import has_words
 
 BATCH_REPORTS = 512
@@ -42,9 +38,10 @@ class Predictor:
     ...     print(report.id, error or decisions["histology"]["label"])
     """
 
-    def __init__(self, nlp: Language) -> None:
+    def __init__(self, nlp: Any, classifiers: Sequence[Classifier] = ()) -> None:
+        """Give a spaCy pipeline; or None, and the `classifiers` of one."""
         self.nlp = nlp
-        pipes: list[object] = [pipe for _, pipe in nlp.pipeline]
+        pipes = [pipe for _, pipe in nlp.pipeline] if nlp else classifiers
         self.classifiers = [pipe for pipe in pipes if isinstance(pipe, Classifier)]
         self.tasks = [task for classifier in self.classifiers for task in classifier.tasks]
         self._deciders: dict[str, str] = {}
@@ -64,7 +61,7 @@ class Predictor:
 
     def decider(self, task: str) -> Any:
         """The component that has a task."""
-        return self.nlp.get_pipe(self._deciders[task])
+        return next(own for own in self.classifiers if own.name == self._deciders[task])
 
     def text_columns(self, named: Sequence[str] | None) -> tuple[str, ...]:
         """The `named` columns, or else those that the components were trained on."""
@@ -92,7 +89,9 @@ class Predictor:
         return (self.decide_texts(texts, details) for texts in batches)
 
     def decide_texts(self, texts: Sequence[str], details: Details = PLAIN) -> list[Decisions]:
-        if not texts or needs_docs(self.nlp.tokenizer, self.nlp.pipeline):
+        if not texts:
+            return []
+        if self.nlp and needs_docs(self.nlp.tokenizer, self.nlp.pipeline):
             asked = {classifier.name: {"details": details} for classifier in self.classifiers}
             with self.nlp.memory_zone():
                 return list(map(_decisions_on, self.nlp.pipe(texts, component_cfg=asked)))
@@ -108,7 +107,7 @@ def _doubted(report: Report, decisions: Decisions) -> Result:
     return Result(report, decisions)
 
 
-def _decisions_on(doc: Doc) -> Decisions:
+def _decisions_on(doc: Any) -> Decisions:
     decisions = Decisions(doc._.kwcls or {})
     decisions.record = doc._.record
     return decisions

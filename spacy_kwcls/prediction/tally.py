@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..tumors.screen import NO, REASONS
+from ..tumors.verdicts import NO, REASONS
 from .abstracts import ACCEPTED, NOT_ACCEPTED, REVIEWED
 from .predictor import Result
 

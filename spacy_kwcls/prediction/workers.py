@@ -3,40 +3,53 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache
+from itertools import islice
 from pathlib import Path
 
-import torch
-from spacy.language import Language
-
 from ..classifier.decisions import Decisions, Details
-from ..compiled import thread_count
+from ..compiled import limit_threads, thread_count
 from ..errors import InputError
 from .loading import load_predictor
 from .predictor import Predictor
 
 Source = tuple[Path, int, Path | None, Path | None]
 
+# One process reads and writes all rows, and can't keep more workers than this busy.
+_MOST_UNASKED = 4
+# What is in a worker, by source. A forked one has its parent's, warm.
+_loaded: dict[Source, Predictor] = {}
+
+
+def in_workers(predictor: Predictor, source: Source, workers: int | None) -> Predictor:
+    """Unasked, it starts workers only where they are cheap: by forking, with no pipeline."""
+    cores = os.cpu_count() or 1
+    if workers is None:
+        forks = sys.platform == "linux" and multiprocessing.get_start_method(True) in (None, "fork")
+        workers = min(thread_count(), _MOST_UNASKED) if forks and not predictor.nlp else 1
+    elif workers > 4 * cores:
+        raise InputError(f"--workers {workers} is too many for {cores} cores. Try {cores}.")
+    return ParallelPredictor(predictor, source, workers) if workers > 1 else predictor
+
 
 class ParallelPredictor(Predictor):
-    """Hands batches to `workers` processes, each of which calls `load_predictor(*source)`."""
+    """Hands all batches but the first to `workers` processes. `source` is what loads the model."""
 
-    def __init__(self, nlp: Language, source: Source, workers: int) -> None:
-        cores = os.cpu_count() or 1
-        if workers > 4 * cores:
-            raise InputError(f"--workers {workers} is too many for {cores} cores. Try {cores}.")
-        super().__init__(nlp)
+    def __init__(self, predictor: Predictor, source: Source, workers: int) -> None:
+        super().__init__(predictor.nlp, predictor.classifiers)
         self.source, self.workers = source, workers
 
     def decide_batches(
         self, batches: Iterable[list[str]], details: Details
     ) -> Iterator[list[Decisions]]:
-        threads = max(thread_count() // self.workers, 1)
+        batches, threads = iter(batches), max(thread_count() // self.workers, 1)
+        yield from super().decide_batches(islice(batches, 1), details)
+        _loaded[self.source] = self
         pool = ProcessPoolExecutor(self.workers, initializer=_start, initargs=(threads,))
         # `Executor.map` would read the whole input first.
         waiting: deque[Future[list[Decisions]]] = deque()
@@ -48,15 +61,14 @@ class ParallelPredictor(Predictor):
             while waiting:
                 yield waiting.popleft().result()
         except BrokenProcessPool:
-            raise InputError(
-                "A worker was killed, perhaps for memory. Use fewer --workers."
-            ) from None
+            raise InputError("A worker was killed, perhaps for memory. Try --workers 1.") from None
         finally:
+            _loaded.pop(self.source, None)
             pool.shutdown(cancel_futures=True)
 
 
 def _start(threads: int) -> None:
-    torch.set_num_threads(threads)
+    limit_threads(threads)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -68,8 +80,7 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-_load_once = cache(load_predictor)
-
-
 def _decide(source: Source, texts: list[str], details: Details) -> list[Decisions]:
-    return _load_once(*source).decide_texts(texts, details)
+    if source not in _loaded:
+        _loaded[source] = load_predictor(*source)
+    return _loaded[source].decide_texts(texts, details)

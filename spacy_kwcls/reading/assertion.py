@@ -4,9 +4,11 @@ These rules of scope pick the one cue that decides each, where NegEx would let a
 sentence negate it.
 """
 
+from typing import Any
+
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inner
 from . import lexis as w
 from .cues import IGNORED, NOW, find_cues
 from .phrases import NOTHING
@@ -25,7 +27,7 @@ from .tokens import MARK, NUMBER, TIGHT
 Array = np.ndarray
 
 # A clause as cues see it: a name of several words is one word, and most marks are left out.
-_WORD = np.dtype(
+CUED_WORD = np.dtype(
     [
         *((name, np.int32) for name in ("word", "classes", "first_token", "end_token")),
         # The cue that starts here, and its status as one before a mention and as one after.
@@ -41,11 +43,15 @@ _MAX_REACH = 60
 _NEAR = 12
 
 
-@kernel
-def mark_assertions(tokens: Array, edges: Array, values: Array, roles: Array) -> None:
-    """Set the `status` and the cue of the tokens that their section or box has not decided."""
-    room, start, lead_in = np.empty(len(tokens) + 1, _WORD), 0, False
-    leader = np.empty(1, tokens.dtype)[0]
+@inner
+def mark_assertions(
+    tokens: Array, edges: Array, values: Array, roles: Array, room: Array, leader: Any
+) -> None:
+    """Set the `status` and the cue of the tokens that their section or box has not decided.
+
+    `room` is for a clause's words, and `leader` is a spare token.
+    """
+    start, lead_in = 0, False
     while start < len(tokens):
         end = start + 1
         if tokens[start].clause != NOTHING:
@@ -73,7 +79,7 @@ def mark_assertions(tokens: Array, edges: Array, values: Array, roles: Array) ->
         start = end
 
 
-@kernel
+@inner
 def _gather(tokens: Array, start: int, end: int, words: Array) -> int:
     """Fill in `words` from a clause's tokens, with `END` last, and return how many they are."""
     count = 0
@@ -111,12 +117,12 @@ def _gather(tokens: Array, start: int, end: int, words: Array) -> int:
 _KEPT_MARKS = (w.COMMA, w.COLON, w.OPEN, w.CLOSE, w.QUESTION, w.DASH)
 
 
-@kernel
+@inner
 def _is_number_sign(tokens: Array, i: int, end: int) -> bool:
     return i + 2 < end and tokens[i + 1].word == w.STOP and tokens[i + 2].shape == NUMBER
 
 
-@kernel
+@inner
 def _copy_decision(words: Array, i: int, tokens: Array, token: np.void) -> None:
     # A heading of past history gives way to any cue but one that affirms.
     yields = token["status"] == HISTORICAL and words[i].status > AFFIRMED
@@ -130,7 +136,7 @@ def _copy_decision(words: Array, i: int, tokens: Array, token: np.void) -> None:
         token["cue_end"] = tokens[last.end_token - 1].end
 
 
-@kernel
+@inner
 def _find_zero_counts(words: Array, tokens: Array) -> bool:
     """Make a cue of "0/12" or "0 of 12" where it counts nodes. Returns whether there is any."""
     found = False
@@ -161,7 +167,7 @@ def _find_zero_counts(words: Array, tokens: Array) -> bool:
     return found
 
 
-@kernel
+@inner
 def _has(words: Array, start: int, end: int, classes: int) -> bool:
     for i in range(start, end):  # noqa: SIM110
         if words[i].classes & classes:
@@ -169,7 +175,7 @@ def _has(words: Array, start: int, end: int, classes: int) -> bool:
     return False
 
 
-@kernel
+@inner
 def _has_word(words: Array, start: int, end: int, word: int) -> bool:
     for i in range(start, end):  # noqa: SIM110
         if words[i].word == word:
@@ -177,7 +183,7 @@ def _has_word(words: Array, start: int, end: int, word: int) -> bool:
     return False
 
 
-@kernel
+@inner
 def _mark_breaks(words: Array) -> None:
     """The commas, colons and "and"s that part two findings are `hard`; those that may, `soft`."""
     last_join = last_or = -1
@@ -215,7 +221,7 @@ def _mark_breaks(words: Array) -> None:
         joint.soft, had_verb = ends_list and not joint.hard, had_verb and not joint.hard
 
 
-@kernel
+@inner
 def _look_forward(words: Array) -> None:
     current = waiting = opened = NOTHING
     for i in range(len(words)):
@@ -250,7 +256,7 @@ def _look_forward(words: Array) -> None:
         word.decider, word.status = current, words[current].before
 
 
-@kernel
+@inner
 def _presupposes(words: Array, i: int, cue: np.void) -> bool:
     """Whether a denial ends at word `i`, as it does at "the" in "no invasion by the carcinoma"."""
     if words[i].word != w.THE or cue["before"] != NEGATED or i < cue["cue_end"] + 2:
@@ -265,7 +271,7 @@ def _presupposes(words: Array, i: int, cue: np.void) -> bool:
     return False
 
 
-@kernel
+@inner
 def _takes_over(words: Array, later: int, current: int) -> bool:
     """Whether a later cue replaces the one in force."""
     if current == NOTHING:
@@ -297,7 +303,7 @@ def _takes_over(words: Array, later: int, current: int) -> bool:
     return True
 
 
-@kernel
+@inner
 def _look_back(words: Array) -> None:
     reach = 0
     for start in range(len(words)):
@@ -334,7 +340,7 @@ def _look_back(words: Array) -> None:
         reach = cue.cue_end if cue.after >= NEGATED else reach
 
 
-@kernel
+@inner
 def _answer_questions(words: Array, tokens: Array) -> None:
     """A denial that repeats its question answers it: "Metastasis: no metastasis in 3 nodes"."""
     for i in range(len(words) - 3):
@@ -348,7 +354,7 @@ def _answer_questions(words: Array, tokens: Array) -> None:
 _BESIDE_CUE = (w.COMMA, w.COLON, w.OPEN, w.BUT, w.WHICH)
 
 
-@kernel
+@inner
 def _of_the_past(words: Array, start: int) -> bool:
     """Whether it denies an earlier finding only: "metastases, not seen on the prior study"."""
     i = end = words[start].cue_end

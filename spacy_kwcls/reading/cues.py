@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from negspacy.termsets import termset
 
-from ..compiled import kernel
+from ..compiled import inner
 from ..io.wordlists import LIST, packaged, rows_of
 from .lexis import Lexis
 from .phrases import NOTHING, build_phrases, follow
@@ -54,7 +54,7 @@ def build_cues(cues: Sequence[Sequence[str]], lexis: Lexis) -> tuple[CueTable, l
     return CueTable(*tree, roles), list(phrases)
 
 
-@kernel
+@inner
 def find_cues(words: Array, edges: Array, values: Array, roles: Array) -> bool:
     """Note in a clause's `words` where cues start, end and stop. Returns whether any starts.
 

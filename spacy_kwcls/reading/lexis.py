@@ -6,9 +6,11 @@ form, for names. `classes` has a bit for each of the lists in `words.tsv` that h
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
+from ..compiled import inner, kernel
 from ..io.wordlists import rows_of
 from ..text.stems import base_form
 from ..text.words import spell
@@ -93,18 +95,16 @@ class Lexis:
 
     def look_up(self, text: str, tokens: Array, keys: Array) -> None:
         """Fill in the tokens' `word`, `form` and `classes`."""
-        rows = (keys % np.uint64(_CACHE_ROWS)).astype(np.intp)
-        checks, numbers = self._cache.take(rows, axis=0).T
-        missed = np.flatnonzero(checks ^ numbers != keys)
+        missed = _look_up(tokens, keys, self._cache)
         if len(missed):
-            new, first, which = np.unique(keys[missed], return_index=True, return_inverse=True)
-            places = tokens[missed[first]][["start", "end"]].tolist()
-            found = np.array(self._numbers([text[start:end] for start, end in places]), np.uint64)
-            self._cache[rows[missed[first]]] = np.stack([new ^ found, found], axis=1)
-            numbers[missed] = found[which]
-        packed = numbers.view(np.int64)
-        tokens["classes"], tokens["word"] = packed & 0x7FFFFFFF, (packed >> 31) & 0xFFF
-        tokens["form"] = (packed >> 43) + JOINER
+            new = dict(zip(keys[missed].tolist(), missed.tolist(), strict=True))
+            firsts = list(new.values())
+            places = zip(
+                tokens["start"][firsts].tolist(), tokens["end"][firsts].tolist(), strict=True
+            )
+            found = dict(zip(new, self._numbers([text[a:b] for a, b in places]), strict=True))
+            numbers = np.array([found[key] for key in keys[missed].tolist()], np.uint64)
+            _learn(tokens, keys, missed, numbers, self._cache)
 
     def _numbers(self, written: list[str]) -> list[int]:
         words = list(map(plain_word, written))
@@ -118,6 +118,33 @@ class Lexis:
             number = JOINER if word in _JOINERS else self.forms.get(mended.get(form, form), UNKNOWN)
             numbers.append(classes | self.words.get(word, ANY) << 31 | (number - JOINER) << 43)
         return numbers
+
+
+@kernel
+def _look_up(tokens: Array, keys: Array, cache: Array) -> Array:
+    """Returns the tokens whose words the cache lacks."""
+    missed, count = np.empty(len(tokens), np.int64), 0
+    for i in range(len(tokens)):
+        row = keys[i] % np.uint64(_CACHE_ROWS)
+        numbers, missed[count] = cache[row, 1], i
+        count += cache[row, 0] ^ numbers != keys[i]
+        _unpack(tokens[i], np.int64(numbers))
+    return missed[:count]
+
+
+@kernel
+def _learn(tokens: Array, keys: Array, missed: Array, numbers: Array, cache: Array) -> None:
+    for i in range(len(missed)):
+        key = keys[missed[i]]
+        row = key % np.uint64(_CACHE_ROWS)
+        cache[row, 0], cache[row, 1] = key ^ numbers[i], numbers[i]
+        _unpack(tokens[missed[i]], np.int64(numbers[i]))
+
+
+@inner
+def _unpack(token: Any, numbers: int) -> None:
+    token.classes, token.word = numbers & 0x7FFFFFFF, (numbers >> 31) & 0xFFF
+    token.form = (numbers >> 43) + JOINER
 
 
 @lru_cache(maxsize=1 << 16)

@@ -14,17 +14,17 @@ from ..io.wordlists import LIST, packaged, rows_of
 from ..terms.names import PLAIN
 from ..terms.records import ANATOMY, BENIGN, MALIGNANT, NEOPLASM, OTHER, Concept
 from ..text.stems import base_form
-from ..text.words import code_points
+from ..text.words import Words, scan_texts
 from . import lexis as w
-from .assertion import mark_assertions
+from .assertion import CUED_WORD, mark_assertions
 from .cues import build_cues, default_cues
 from .lexis import Lexis, Mender
-from .phrases import NOTHING, build_phrases, longest
+from .phrases import NOTHING, build_phrases, find_openers, longest
 from .scores import Notation, Scores
-from .sections import FIELDS, FIRST_FIELD, SECTIONS, mark_clauses, mark_headings
+from .sections import FIELDS, FIRST_FIELD, SECTIONS, UNLABELLED, mark_clauses, mark_headings
 from .splitting import mark_cuts
 from .statuses import AFFIRMED, FAMILY, HYPOTHETICAL
-from .tokens import LOWER, MARK, TITLE, next_cut, tokenize
+from .tokens import LOWER, MARK, TITLE, TOKEN, find_tokens
 
 Array = np.ndarray
 
@@ -50,6 +50,7 @@ class Reading:
 
     text: str
     """The texts joined, with their markup blanked."""
+    characters: Array
     tokens: Array
     """See `tokens.TOKEN`."""
     offsets: Array
@@ -93,11 +94,15 @@ class Reader:
         self._concepts = [_gravest(key, names) for key in names]
         self._traits = np.array(list(map(_traits, names, self._concepts)), np.int32).reshape(-1, 3)
 
-    def read(self, texts: Sequence[str], mentions: Sequence[Sequence[Mention]] = ()) -> Reading:
+    def read(
+        self, texts: Sequence[str] | Words, mentions: Sequence[Sequence[Mention]] = ()
+    ) -> Reading:
         """`mentions` has, for each text, spans to read as one concept each."""
-        text, tokens, keys, offsets, bounds = tokenize(texts)
+        words = texts if isinstance(texts, Words) else scan_texts(texts)
+        text, offsets = words.text, words.offsets
+        tokens, keys = find_tokens(words.characters, words.keys, words.spans)
         self.lexis.look_up(text, tokens, keys)
-        _find_names(tokens, bounds, *self._headings, *self._names, self._traits)
+        bounds = _find_names(tokens, offsets, *self._headings, *self._names, self._traits)
         starts = offsets.tolist()
         scored = [self._scores.find(text[a:b]) for a, b in pairwise(starts)] if self._scores else []
         given = [sorted(own) for own in mentions], [map(Mention._make, own) for own, _ in scored]
@@ -106,16 +111,18 @@ class Reader:
             for own, offset in zip(by_text, starts, strict=False):
                 for mention in own:
                     _add_mention(tokens, mention, offset, concepts)
-        _find_clauses(tokens, bounds, code_points(text), *self._cues)
+        _find_clauses(tokens, bounds, words.characters, *self._cues)
         for (notations, legends), offset in zip(scored, starts, strict=False):
             _assert_scores(text, tokens, notations, legends, offset)
-        return Reading(text, tokens, offsets, bounds, concepts)
+        return Reading(text, words.characters, tokens, offsets, bounds, concepts)
 
 
-def in_chunks(texts: Sequence[str]) -> list[slice]:
+def in_chunks(texts: Sequence[str] | Words) -> list[slice]:
     """Runs of texts of about `CHUNK_CHARACTERS` each."""
-    chunks = np.cumsum([len(text) + 1 for text in texts]) // CHUNK_CHARACTERS
-    starts = np.flatnonzero(np.diff(chunks, prepend=-1)).tolist()
+    if len(texts) < 2:
+        return [slice(0, 1)] * len(texts)
+    ends = texts.offsets[1:] if isinstance(texts, Words) else np.cumsum([len(t) + 1 for t in texts])
+    starts = np.flatnonzero(np.diff(ends // CHUNK_CHARACTERS, prepend=-1)).tolist()
     return list(map(slice, starts, [*starts[1:], len(texts)]))
 
 
@@ -146,22 +153,28 @@ def _traits(key: str, concept: Concept) -> tuple[bool, bool, int]:
 @kernel
 def _find_names(
     tokens: Array,
-    bounds: Array,
+    offsets: Array,
     heading_edges: Array,
     headings: Array,
     edges: Array,
     names: Array,
     traits: Array,
-) -> None:
+) -> Array:
+    """Returns where each text's tokens start."""
+    bounds, end = np.zeros(len(offsets), np.int64), 0
+    openers = np.empty(len(tokens), np.int32)
     for text in range(len(bounds) - 1):
-        own = tokens[bounds[text] : bounds[text + 1]]
+        while end < len(tokens) and tokens[end].start < offsets[text + 1]:
+            end += 1
+        own, bounds[text + 1] = tokens[bounds[text] : end], end
         if len(own):
             mark_cuts(own)
-            mark_headings(own, heading_edges, headings)
-    i = stop = 0
-    while i < len(tokens):
-        stop = next_cut(tokens, i) if i >= stop else stop
-        name, end = longest(edges, names, tokens, i, stop) if tokens[i].form >= 0 else (NOTHING, i)
+            mark_headings(own, heading_edges, headings, openers)
+    end = 0
+    for i in openers[: find_openers(tokens, edges, openers)]:
+        if i < end:
+            continue
+        name, end = longest(edges, names, tokens, i, True)
         if name != NOTHING and traits[name, 1] and tokens[i].shape in (LOWER, TITLE):
             name, end = NOTHING, i
         if name != NOTHING and not traits[name, 0]:
@@ -170,18 +183,19 @@ def _find_names(
             for j in range(i + 1, end):
                 tokens[j].continues = True
                 tokens[i].classes |= tokens[j].classes & (w.NODE | w.ATTRIBUTE)
-        i = max(end, i + 1)
+    return bounds
 
 
 @kernel
 def _find_clauses(
     tokens: Array, bounds: Array, characters: Array, edges: Array, values: Array, roles: Array
 ) -> None:
-    clause = 0
+    clause, labelled = 0, np.empty(UNLABELLED, np.bool_)
+    room, spare = np.empty(len(tokens) + 1, CUED_WORD), np.empty(1, TOKEN)
     for text in range(len(bounds) - 1):
         own = tokens[bounds[text] : bounds[text + 1]]
-        clause = mark_clauses(own, characters, clause)
-        mark_assertions(own, edges, values, roles)
+        clause = mark_clauses(own, characters, clause, labelled)
+        mark_assertions(own, edges, values, roles, room, spare[0])
 
 
 def _add_mention(tokens: Array, mention: Mention, offset: int, concepts: list[Concept]) -> None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inner
 from . import lexis as w
-from .phrases import NOTHING, longest
+from .phrases import NOTHING, find_openers, longest
 from .splitting import EMPTY, NO_BOX, box_at, has_ticked_blank, label_end, marker_end
 from .statuses import FAMILY, HISTORICAL, NEGATED
 from .tokens import BLANK_LINE, LINE, LOWER, MARK, NUMBER, SPACE, TITLE, UPPER, length, next_cut
@@ -29,16 +29,19 @@ FIRST_FIELD = 100
 _HISTORY_CLAUSES = 2
 _LONGEST_HEADER = 30
 # Parts with a letter or number take it. The others are counted from here.
-_UNLABELLED = 200
+UNLABELLED = 200
 
 
-@kernel
-def mark_headings(tokens: Array, edges: Array, values: Array) -> None:
+@inner
+def mark_headings(tokens: Array, edges: Array, values: Array, openers: Array) -> None:
     """Cut before each heading, and set `section` or `field` on its own tokens."""
-    i = 0
-    while i < len(tokens):
+    end = 0
+    for opener in range(find_openers(tokens, edges, openers)):
+        i = openers[opener]
+        if i < end:
+            continue
         token = tokens[i]
-        value, end = longest(edges, values, tokens, i, len(tokens)) if token.form >= 0 else (-1, i)
+        value, end = longest(edges, values, tokens, i, False)
         if value > 0 and token.gap:
             # "Specimen(s):"
             if end + 2 < len(tokens) and tokens[end].word == w.OPEN and not tokens[end].gap:
@@ -68,23 +71,22 @@ def mark_headings(tokens: Array, edges: Array, values: Array) -> None:
                     tokens[j].field = max(value - FIRST_FIELD, 0)
                 if value < FIRST_FIELD and end < len(tokens):
                     tokens[end].cut = True
-        i = max(end, i + 1)
 
 
-@kernel
-def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
+@inner
+def mark_clauses(tokens: Array, characters: Array, clause: int, labelled: Array) -> int:
     """Number one text's clauses from `clause` on, and return the next number.
 
-    Headings, list marks and boxes belong to no clause.
+    Headings, list marks and boxes belong to no clause. `labelled` is room for a flag a label.
     """
     last_verdict, blanks_are_boxes = -1, has_ticked_blank(tokens)
     for i in range(len(tokens)):
         last_verdict = i if _DIAGNOSIS <= tokens[i].section <= _FINDINGS else last_verdict
     section = field = taken = heading_start = heading_end = label = previous = i = 0
-    part, unlabelled, listed, inline, asked = NOTHING, _UNLABELLED, False, False, False
+    part, unlabelled, listed, inline, asked = NOTHING, UNLABELLED, False, False, False
     box, box_start, box_end, headed = NO_BOX, 0, 0, False
     past = brief = False
-    labelled = np.zeros(_UNLABELLED, np.bool_)
+    labelled[:] = False
     while i < len(tokens):
         token, end = tokens[i], next_cut(tokens, i)
         if token.section:
@@ -119,7 +121,9 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
             i += 1 if token.shape == MARK and _has_word(tokens, i, end) else end - i
             continue
         header = _header_end(tokens, i, end, label > 0, section == _SPECIMEN)
-        gap = max([tokens[j].gap for j in range(previous, i + 1)])
+        gap = token.gap
+        for j in range(previous, i):
+            gap = max(gap, tokens[j].gap)
         if brief and taken and gap >= LINE:
             section = 0
         elif section in (_HISTORY, _FAMILY):
@@ -163,7 +167,7 @@ def mark_clauses(tokens: Array, characters: Array, clause: int) -> int:
     return clause
 
 
-@kernel
+@inner
 def _has_word(tokens: Array, start: int, end: int) -> bool:
     for i in range(start, end):  # noqa: SIM110
         if tokens[i].shape != MARK:
@@ -171,7 +175,7 @@ def _has_word(tokens: Array, start: int, end: int) -> bool:
     return False
 
 
-@kernel
+@inner
 def _turns_to_patient(tokens: Array, start: int, end: int) -> bool:
     for i in range(start, end - 1):
         if tokens[i].classes & w.RESUMES and tokens[i + 1].word == w.HISTORY:
@@ -179,14 +183,14 @@ def _turns_to_patient(tokens: Array, start: int, end: int) -> bool:
     return False
 
 
-@kernel
+@inner
 def _after_question(tokens: Array, i: int, end: int) -> int:
     while i < end and tokens[i].field:
         i += 1
     return i
 
 
-@kernel
+@inner
 def _label(token: np.void, characters: Array) -> int:
     """A list mark's number: 1 for "A", and 101 for "1"."""
     first = characters[token["start"]]
@@ -196,7 +200,7 @@ def _label(token: np.void, characters: Array) -> int:
     return 100 + min(last + 10 * (first & 15) * (length(token) > 1), 99)
 
 
-@kernel
+@inner
 def _header_end(tokens: Array, start: int, end: int, labelled: bool, listing: bool) -> int:
     """Where the words that name a specimen end, as in "A. Lung, biopsy:"; or else `start`."""
     if tokens[start].field:

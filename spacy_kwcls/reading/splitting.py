@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inner
 from . import lexis as w
 from .tokens import BLANK_LINE, LINE, LOWER, MARK, NUMBER, SPACE, TIGHT, TITLE, UPPER, length
 
@@ -14,7 +14,7 @@ _FULL = 0.92
 _LONGEST_LABEL = 41
 
 
-@kernel
+@inner
 def mark_cuts(tokens: Array) -> None:
     """Set `cut` on the tokens of one text. A full stop that ends nothing becomes a joiner."""
     scanned, blanks_are_boxes, depth = _stops_end_lines(tokens), has_ticked_blank(tokens), 0
@@ -52,7 +52,7 @@ def mark_cuts(tokens: Array) -> None:
             start = i
 
 
-@kernel
+@inner
 def _stops_end_lines(tokens: Array) -> bool:
     """Whether it was scanned by a program that put a full stop at the end of every line."""
     signs = capitals = 0
@@ -67,20 +67,20 @@ def _stops_end_lines(tokens: Array) -> bool:
     return signs >= 3 and capitals > 0
 
 
-@kernel
+@inner
 def _dangles(token: np.void) -> bool:
     """A capital A is more often a letter, as in "Hepatitis A", than the article."""
     return token["classes"] & w.DANGLING and not (token["shape"] == UPPER and length(token) == 1)
 
 
-@kernel
+@inner
 def _names_a_germ(genus: np.void, species: np.void) -> bool:
     """As "H. pylori" does."""
     follows = species["shape"] == LOWER or species["classes"] & w.CONTINUING != 0
     return genus["shape"] == UPPER and follows
 
 
-@kernel
+@inner
 def _sentence_end(tokens: Array, i: int, scanned: bool) -> int:
     """Where the next sentence starts, if the mark at `i` ends one, and else 0."""
     stop, before, end = tokens[i], tokens[max(i - 1, 0)], i + 1
@@ -123,7 +123,7 @@ def _sentence_end(tokens: Array, i: int, scanned: bool) -> int:
     return end
 
 
-@kernel
+@inner
 def has_ticked_blank(tokens: Array) -> bool:
     """Whether `___` is an empty box, as it is beside `_X_`. Elsewhere it may hide a name."""
     for i in range(len(tokens)):
@@ -132,7 +132,7 @@ def has_ticked_blank(tokens: Array) -> bool:
     return False
 
 
-@kernel
+@inner
 def box_at(tokens: Array, i: int, blanks_are_boxes: bool) -> tuple[int, int]:
     """The kind of checklist box that starts at token `i`, and where it ends."""
     word = tokens[i].word
@@ -155,7 +155,7 @@ def box_at(tokens: Array, i: int, blanks_are_boxes: bool) -> tuple[int, int]:
     return (EMPTY if opens and blanks_are_boxes else NO_BOX), i + 1
 
 
-@kernel
+@inner
 def marker_end(tokens: Array, i: int) -> int:
     """The end of the list mark at token `i`, such as "2.", "(b)" or a bullet; or else `i`."""
     end = i + 1
@@ -175,7 +175,7 @@ def marker_end(tokens: Array, i: int) -> int:
     return end if tokens[end].shape not in (MARK, NUMBER) and length(tokens[end]) > 1 else i
 
 
-@kernel
+@inner
 def label_end(tokens: Array, i: int) -> int:
     """The place of the colon, if a label such as "Lymph nodes:" starts at token `i`; or else 0."""
     for j in range(i, len(tokens)):
@@ -190,7 +190,7 @@ def label_end(tokens: Array, i: int) -> int:
     return 0
 
 
-@kernel
+@inner
 def _cut_lines(tokens: Array, start: int, end: int) -> None:
     """Cut a paragraph at the line breaks that end a finding, as against those of wrapping."""
     width = breaks = full_lines = 0
@@ -221,7 +221,7 @@ def _cut_lines(tokens: Array, start: int, end: int) -> None:
         tokens[end].cut |= tokens[end - 1].word == w.COLON or not _ends_open(tokens, end - 1)
 
 
-@kernel
+@inner
 def _fill(tokens: Array, i: int, width: int) -> float:
     """How much of the width the line before token `i` would take with one more word on it."""
     last = i
@@ -231,7 +231,7 @@ def _fill(tokens: Array, i: int, width: int) -> float:
     return (line + 1 + tokens[last].end - tokens[i].start) / width
 
 
-@kernel
+@inner
 def _runs_on(tokens: Array, i: int, wrapped: bool, flowing: bool, small: bool) -> bool:
     """Whether the line that starts at token `i` goes on with the clause above it."""
     first, last = tokens[i], tokens[i - 1]
@@ -246,7 +246,7 @@ def _runs_on(tokens: Array, i: int, wrapped: bool, flowing: bool, small: bool) -
     return wrapped or small or first.classes & w.CONTINUING != 0 or first.word == w.CANNOT
 
 
-@kernel
+@inner
 def _ends_open(tokens: Array, i: int) -> bool:
     """Whether a line can't end on token `i`."""
     token = tokens[i]

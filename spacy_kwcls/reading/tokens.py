@@ -3,13 +3,10 @@
 The steps are Numba kernels, so a word is known by numbers: see `lexis.py`.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ..compiled import kernel
-from ..text.markup import blank_markup
-from ..text.words import code_points, extend_key, scan_words
+from ..compiled import inner, kernel
+from ..text.words import extend_key
 
 Array = np.ndarray
 
@@ -37,21 +34,12 @@ MARK, LOWER, TITLE, UPPER, NUMBER = range(5)
 TIGHT, SPACE, LINE, BLANK_LINE = range(4)
 
 
-def tokenize(texts: Sequence[str]) -> tuple[str, Array, Array, Array, Array]:
-    """The joined texts without markup, their tokens, and each token's key.
-
-    Then where each text starts, among the characters and among the tokens.
-    """
-    joined = "\n".join(map(blank_markup, texts))
-    characters = code_points(joined)
-    tokens, keys = _scan(characters, *scan_words(characters, joined.isascii()))
-    offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    return joined, tokens, keys, offsets, np.searchsorted(tokens["start"], offsets)
-
-
 @kernel
-def _scan(characters: Array, word_keys: Array, spans: Array) -> tuple[Array, Array]:
-    room = len(characters) - (spans[:, 1] - spans[:, 0]).sum() + len(spans)
+def find_tokens(characters: Array, word_keys: Array, spans: Array) -> tuple[Array, Array]:
+    """The words that were found, and the marks between them; and each token's key."""
+    room = len(characters)
+    for word in range(len(spans)):
+        room -= spans[word, 1] - spans[word, 0] - 1
     tokens, keys = np.empty(room, TOKEN), np.empty(room, np.uint64)
     count = word = line_start = position = 0
     gap = BLANK_LINE
@@ -94,7 +82,7 @@ def _scan(characters: Array, word_keys: Array, spans: Array) -> tuple[Array, Arr
 _RUNS = tuple(map(ord, "_-*=.#"))
 
 
-@kernel
+@inner
 def _shape(characters: Array, start: int, end: int) -> int:
     if ord("0") <= characters[start] <= ord("9"):
         return NUMBER
@@ -106,12 +94,12 @@ def _shape(characters: Array, start: int, end: int) -> int:
     return UPPER
 
 
-@kernel
+@inner
 def length(token: np.void) -> int:
     return token["end"] - token["start"]
 
 
-@kernel
+@inner
 def next_cut(tokens: Array, i: int) -> int:
     """Where the piece of text that holds token `i` ends."""
     i += 1

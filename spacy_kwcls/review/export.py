@@ -11,7 +11,7 @@ from ..corpus.labels import MARK
 from ..corpus.reports import WEIGHT
 from ..prediction.abstracts import Entry
 from ..tumors.assembly import TASKS
-from ..tumors.screen import NO, YES
+from ..tumors.verdicts import NO, YES
 from .forms import ASKED, Answer, Form
 from .store import ACCEPTED, DROPPED, REVIEW, REVIEWED, WITHDRAWN, Store
 

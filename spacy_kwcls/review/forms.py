@@ -10,7 +10,7 @@ from ..corpus.labels import NOT_REPORTABLE
 from ..prediction.abstracts import codes_of
 from ..prediction.predictor import Predictor
 from ..tumors.assembly import TASKS
-from ..tumors.screen import NO
+from ..tumors.verdicts import NO
 from .store import ACCEPTED, DROPPED, Store
 
 # `tumors`, each with the codes of `ASKED`; and `labels`, by task.

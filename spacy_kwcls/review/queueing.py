@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from spacy.util import minibatch
-
+from ..batches import batched
 from ..classifier.decisions import Details
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..io.header import as_text
@@ -68,7 +67,7 @@ class Queue:
 
         results = counted(self.predictor.predict(standing(), _DETAILS), self.tally)
         # The last, empty batch is for a feed that ends in cancellations.
-        for batch in chain(minibatch(results, _BATCH), [list[Result]()]):
+        for batch in chain(batched(results, _BATCH), [list[Result]()]):
             with self.store.writing():
                 self.store.executemany("INSERT INTO message VALUES (?, ?)", self._new_versions)
                 for report in withdrawn:

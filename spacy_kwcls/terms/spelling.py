@@ -4,7 +4,6 @@ from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from ..extras import require_extra
 
@@ -53,6 +52,7 @@ class Speller:
 def candidate_generator(aliases: list[str]) -> Any:
     """scispaCy's generator over an exact index, in which each alias is its own concept."""
     import nmslib
+    from scipy.sparse import csr_matrix
     from scispacy.candidate_generation import CandidateGenerator
     from scispacy.linking_utils import Entity, KnowledgeBase
     from sklearn.feature_extraction.text import TfidfVectorizer

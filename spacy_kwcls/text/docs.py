@@ -1,9 +1,7 @@
 """The text of a `Doc`, without `Doc.text`, which takes as long as classifying it does."""
 
-from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
-from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
@@ -26,12 +24,6 @@ class _StandIn(Doc):
 def stand_in(vocab: Vocab, text: str) -> Doc:
     """A `Doc` with no tokens, for components that read only `text_of` it. It can be copied."""
     return _StandIn(vocab, user_data={_TEXT: text})
-
-
-def needs_docs(tokenizer: object, components: Iterable[tuple[str, object]]) -> bool:
-    """Whether a pipeline has any part that may read tokens, or change the text."""
-    parts = [part for _, part in components] + [tokenizer] * (type(tokenizer) is not Tokenizer)
-    return any(getattr(part, "needs_doc", True) for part in parts)
 
 
 def is_stand_in(doc: Doc) -> bool:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inner, kernel
 
 Array = np.ndarray
 
 
-@kernel
+@inner
 def probe(key: np.uint64, keys: Array, table: Array) -> int:
     """The slot of `table` that holds the position of `key`, or else one that holds -1."""
     last = len(table) - 1

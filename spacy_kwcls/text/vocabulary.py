@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 
 from .hashed import HashedWords
 from .index import build_index, positions_of
-from .words import locate_words, word_keys
+from .words import Words, scan_texts, word_keys
 
 Array = np.ndarray
 
@@ -23,6 +22,7 @@ class WordBatch:
     rows: Array
     bounds: Array
     texts: Sequence[str]
+    words: Words
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -30,7 +30,8 @@ class WordBatch:
     @cached_property
     def offsets(self) -> list[Array]:
         """For each text, where each of its words starts and ends."""
-        return [locate_words(text)[1] for text in self.texts]
+        spans, starts = np.split(self.words.spans, self.words.bounds[1:]), self.words.offsets[:-1]
+        return [own - start for own, start in zip(spans, starts.tolist(), strict=False)]
 
 
 class Vocabulary:
@@ -74,11 +75,10 @@ class Vocabulary:
 
     def encode(self, texts: Sequence[str], min_length: int = 0) -> WordBatch:
         """Texts of under `min_length` words are padded to it. None is ever cut."""
-        keys = list(map(word_keys, texts))
-        rows = self.rows(np.concatenate([np.empty(0, np.uint64), *keys]))
-        lengths = list(map(len, keys))
-        padded = [max(length, min_length) for length in lengths]
-        if padded != lengths:
-            ends = np.repeat(np.cumsum(lengths), np.subtract(padded, lengths))
-            rows = np.insert(rows, ends, PADDING)
-        return WordBatch(rows, np.array([0, *accumulate(padded)], np.int64), texts)
+        words = scan_texts(texts)
+        rows, bounds = self.rows(words.keys), words.bounds
+        if (missing := min_length + bounds[:-1] - bounds[1:]).max(initial=0) > 0:
+            missing = np.maximum(missing, 0)
+            rows = np.insert(rows, np.repeat(bounds[1:], missing), PADDING)
+            bounds = bounds + np.append(0, missing.cumsum())
+        return WordBatch(rows, bounds, texts, words)

@@ -9,6 +9,7 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.training import Example
 
+from ..classifier.base import needs_docs
 from ..corpus.examples import ReportExample
 from ..corpus.reports import UNNAMED_TASK, Columns, Report
 from ..corpus.sources import has_columns, read_reports
@@ -17,7 +18,6 @@ from ..corpus.store import store_reports, tasks_of
 from ..corpus.strays import without_stray_labels
 from ..errors import InputError
 from ..io.files import visible_files
-from ..text.docs import needs_docs
 
 logger = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..compiled import inner
 from ..terms.records import Combination
 
 Array = np.ndarray
@@ -19,8 +20,8 @@ class Combinations:
     def __init__(self, impossible: Array, pairs: Array, shares: Array) -> None:
         self.arrays = {"impossible": impossible, "pairs": pairs, "shares": shares}
         self._impossible = frozenset(impossible.tolist())
-        self._pairs = np.append(pairs, np.iinfo(np.int64).max)
-        self._logs = np.append(np.log1p(shares / _RARE) / 3, 0)
+        self.shares = np.stack([pairs, np.log1p(shares / _RARE) / 3], axis=1)
+        """For `log_share`."""
 
     @classmethod
     def of(cls, rows: Iterable[Combination]) -> "Combinations":
@@ -40,8 +41,10 @@ class Combinations:
     def is_impossible(self, subsite: int, morphology: int) -> bool:
         return subsite * _MORPHOLOGIES + morphology in self._impossible
 
-    def log_share(self, subsite: Array, morphology: Array) -> Array:
-        """How common each morphology is among its site's cases, from 0 to about 2."""
-        wanted = subsite.astype(np.int64) // 10 * _MORPHOLOGIES + morphology
-        places = np.searchsorted(self._pairs, wanted)
-        return np.where(self._pairs[places] == wanted, self._logs[places], 0)
+
+@inner
+def log_share(shares: Array, subsite: int, morphology: int) -> float:
+    """How common a morphology is among its site's cases, from 0 to about 2."""
+    wanted = subsite // 10 * _MORPHOLOGIES + morphology
+    place = np.searchsorted(shares[:, 0], wanted)
+    return shares[place, 1] if place < len(shares) and shares[place, 0] == wanted else 0.0

@@ -20,8 +20,9 @@ from ..terms.names import FINDINGS
 from ..terms.pathology import QUALIFIERS, SITES, TUMORS, WORDING
 from ..terms.terminology import Terminology
 from .combinations import Combinations
+from .ranking import WEIGHTS
 
-WEIGHTS, CUES = "tumors/weights.json", "reading/cues.json"
+CUES = "reading/cues.json"
 LONG_TAIL, _COMBINATIONS = "terms/long_tail.tsv", "terms/combinations.safetensors"
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inner, kernel
 from ..reading import lexis as w
 from ..reading.phrases import NOTHING, find_phrases
-from ..reading.sections import FIELDS
 from ..reading.statuses import NEGATED
 from ..reading.tokens import MARK
 from .names import GENERIC, HEAD, LINK, STOP, Atoms
+from .tables import TYPE_FIELD, Row
 
 Array = np.ndarray
 
@@ -33,7 +33,6 @@ MATCH = np.dtype(
     ],
     align=True,
 )
-_TYPE_FIELD = FIELDS.index("type")
 _REACH, _MAX_GAP, _MAX_GENERIC_GAP = 12, 6, 2
 # A head has at most this many atoms on each side, so that `MATCH["atoms"]` can hold them.
 _SIDE = 20
@@ -72,18 +71,18 @@ def _spell_out(
                 own.word, own.denied, own.typed = (
                     word,
                     token.status >= NEGATED,
-                    token.field == _TYPE_FIELD,
+                    token.field == TYPE_FIELD,
                 )
                 count, word = count + 1, word + (not flags[atom] & LINK)
     return found[:count]
 
 
-@kernel
+@inner
 def _names_tumor(atom: np.void) -> bool:
     return atom["flags"] & (HEAD | GENERIC) == HEAD
 
 
-@kernel
+@inner
 def _within_reach(found: Array, head: int, i: int) -> bool:
     if not (0 <= i < len(found) and abs(i - head) <= _SIDE) or found[i].flags & STOP:
         return False
@@ -91,7 +90,7 @@ def _within_reach(found: Array, head: int, i: int) -> bool:
     return near and (i > head or found[i].colons == found[head].colons)
 
 
-@kernel
+@inner
 def _stretch(found: Array, head: int, step: int) -> tuple[int, int]:
     """The last atom in one direction that belongs to `head`, and the last within its reach."""
     i, other = head, NOTHING
@@ -107,7 +106,7 @@ def _stretch(found: Array, head: int, step: int) -> tuple[int, int]:
     return own, i
 
 
-@kernel
+@inner
 def _answer(found: Array, head: int) -> tuple[int, int]:
     """The atoms of a "Histologic type:" that follows `head`, and has no noun of its own."""
     start = head + 1
@@ -127,45 +126,63 @@ def _answer(found: Array, head: int) -> tuple[int, int]:
 
 @kernel
 def _match(found: Array, names: Array, also: Array, keyed: Array, bounds: Array) -> Array:
-    heads = np.flatnonzero(found["flags"] & HEAD)
-    matches, count = np.empty(len(heads) * _MATCHES_A_HEAD, MATCH), 0
+    heads = count = 0
+    for head in range(len(found)):
+        heads += found[head].flags & HEAD
+    matches, nearby = np.empty(heads * _MATCHES_A_HEAD, MATCH), np.empty(3 * _SIDE + 1, np.int32)
     # For each atom, its nearest place among the words of the head in hand, and among all in reach.
     places = np.full((2, len(also)), NOTHING, np.int32)
-    nearby = np.empty(3 * _SIDE + 1, np.int32)
-    for head in heads:
-        (low, lowest), (high, highest) = _stretch(found, head, -1), _stretch(found, head, 1)
-        start, end = _answer(found, head) if _names_tumor(found[head]) else (0, 0)
-        size = 0
-        for i in range(lowest, highest + 1 + end - start):
-            place = i if i <= highest else start + i - highest - 1
-            if found[place].denied == found[head].denied:
-                nearby[size], size = place, size + 1
-                for atom in (found[place].atom, also[found[place].atom]):
-                    for row in range(0 if low <= i <= high or i > highest else 1, 2 * (atom >= 0)):
-                        held = places[row, atom]
-                        if held == NOTHING or abs(place - head) < abs(held - head):
-                            places[row, atom] = place
-        room = count + _MATCHES_A_HEAD
-        for place in nearby[:size]:
-            for atom in (found[place].atom, also[found[place].atom]):
-                if atom == NOTHING or places[1, atom] != place:
-                    continue
-                for name in keyed[bounds[atom] : bounds[atom + 1]]:
-                    own = places[int(names[name].heads > 1)]
-                    if count < room and _fits(found, head, names[name], own, matches[count]):
-                        match = matches[count]
-                        match.name, count = name, count + 1
-                        match.low = min(found[low - 1].end if low else 0, match.first)
-                        match.high = max(
-                            found[high + 1].first if high + 1 < len(found) else 1 << 30, match.end
-                        )
-        for place in nearby[:size]:
-            places[:, found[place].atom] = NOTHING
-            places[:, also[found[place].atom]] = NOTHING
+    for head in range(len(found)):
+        if found[head].flags & HEAD:
+            room = matches[count : count + _MATCHES_A_HEAD]
+            count += _match_head(found, head, names, also, keyed, bounds, nearby, places, room)
     return matches[:count]
 
 
-@kernel
+@inner
+def _match_head(
+    found: Array,
+    head: int,
+    names: Array,
+    also: Array,
+    keyed: Array,
+    bounds: Array,
+    nearby: Array,
+    places: Array,
+    matches: Array,
+) -> int:
+    (low, lowest), (high, highest) = _stretch(found, head, -1), _stretch(found, head, 1)
+    start, end = _answer(found, head) if _names_tumor(found[head]) else (0, 0)
+    size = count = 0
+    for i in range(lowest, highest + 1 + end - start):
+        place = i if i <= highest else start + i - highest - 1
+        if found[place].denied == found[head].denied:
+            nearby[size], size = place, size + 1
+            for atom in (found[place].atom, also[found[place].atom]):
+                for row in range(0 if low <= i <= high or i > highest else 1, 2 * (atom >= 0)):
+                    held = places[row, atom]
+                    if held == NOTHING or abs(place - head) < abs(held - head):
+                        places[row, atom] = place
+    for i in range(size):
+        for atom in (found[nearby[i]].atom, also[found[nearby[i]].atom]):
+            if atom == NOTHING or places[1, atom] != nearby[i]:
+                continue
+            for key in range(bounds[atom], bounds[atom + 1]):
+                name = names[keyed[key]]
+                own = places[int(name.heads > 1)]
+                if count < len(matches) and _fits(found, head, name, own, matches[count]):
+                    match = matches[count]
+                    match.name, count = keyed[key], count + 1
+                    match.low = min(found[low - 1].end if low else 0, match.first)
+                    following = found[high + 1].first if high + 1 < len(found) else 1 << 30
+                    match.high = max(following, match.end)
+    for i in range(size):
+        for atom in (found[nearby[i]].atom, also[found[nearby[i]].atom]):
+            places[0, atom] = places[1, atom] = NOTHING
+    return count
+
+
+@inner
 def _fits(found: Array, head: int, name: np.void, places: Array, match: np.void) -> bool:
     """Whether all the name's atoms have `places`, with few other words among them."""
     if places[name["head"]] != head:
@@ -201,26 +218,16 @@ def _fits(found: Array, head: int, name: np.void, places: Array, match: np.void)
     return True
 
 
-@kernel
-def find_covered(matches: Array, covering: Array, merit: Array) -> Array:
-    """Whether each match is part of a longer `covering` one, or equal to one of more `merit`."""
-    covered, start = np.zeros(len(matches), np.bool_), 0
-    own_clause = (1 << (2 * _SIDE + 1)) - 1
-    for i in range(len(matches)):
-        while matches[start].place < matches[i].place - _SIDE:
-            start += 1
-        j = start
-        while j < len(matches) and matches[j].place <= matches[i].place + _SIDE:
-            shift, mine, theirs = (
-                matches[i].place - matches[j].place,
-                matches[i].atoms,
-                matches[j].atoms,
-            )
-            if shift:
-                theirs = (
-                    (theirs & own_clause) >> shift if shift > 0 else (theirs & own_clause) << -shift
-                )
-            if covering[j] and mine & theirs == mine and (mine != theirs or merit[j] > merit[i]):
-                covered[i] = True
-            j += 1
-    return covered
+@inner
+def may_overlap(own: Row, other: Row) -> bool:
+    return abs(own.place - other.place) <= _SIDE
+
+
+@inner
+def is_within(own: Row, other: Row, if_equal: bool) -> bool:
+    """Whether a match's atoms are all among those of another."""
+    shift, theirs = own.place - other.place, other.atoms
+    if shift:
+        theirs &= (1 << (2 * _SIDE + 1)) - 1  # Those in its own clause.
+        theirs = theirs >> shift if shift > 0 else theirs << -shift
+    return own.atoms & theirs == own.atoms and (own.atoms != theirs or if_equal)

@@ -41,6 +41,8 @@ NAME = np.dtype(
     ],
     align=True,
 )
+# Whether a list has the subsite, any subsite of its site, and that one alone of its site.
+_USUAL = np.dtype([(name, np.bool_) for name in ("here", "in_site", "alone")])
 
 
 class Atoms(NamedTuple):
@@ -195,10 +197,12 @@ class NameTable:
 
     def _fill_names(self, entries: list[tuple[TumorName, tuple[int, ...], bool]]) -> None:
         lists = {sites: i for i, sites in enumerate(dict.fromkeys(n.sites for n, _, _ in entries))}
-        self.usual = np.zeros((len(lists), 1000), bool)
-        """For each list of sites, whether each subsite is in it."""
+        self.usual = np.zeros((len(lists), 1000), _USUAL)
+        """By list of sites, and by subsite."""
         for cell, row in lists.items():
-            self.usual[row, list(chain(*code_ranges(cell)))] = True
+            self.usual["here"][row, list(chain(*code_ranges(cell)))] = True
+        in_site = self.usual["here"].reshape(-1, 100, 10).sum(axis=2, dtype=np.int8).repeat(10, 1)
+        self.usual["in_site"], self.usual["alone"] = in_site, self.usual["here"] & (in_site == 1)
         anywhere = {frozenset(atoms) for name, atoms, _ in entries if name.tie != AT}
         holders: dict[int, set[int]] = {}
         for i, (_, atoms, own) in enumerate(entries):

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..icdo.groups import Groups
+from ..compiled import kernel
 from ..reading.lexis import Lexis
-from ..reading.phrases import build_phrases, find_phrases
-from ..reading.reader import Reading
+from ..reading.phrases import build_phrases
 from ..reading.statuses import NEGATED
 from ..terms.names import name_key
 from ..terms.pathology import PART, SiteName
-from .qualifiers import Qualifiers
-from .tables import Table, located, ranges
+from . import qualifiers as q
+from .tables import MENTION, locate
 
 Array = np.ndarray
 
 
 class SiteTable:
-    def __init__(self, names: Sequence[SiteName], groups: Groups, lexis: Lexis) -> None:
-        self._groups = groups
+    def __init__(self, names: Sequence[SiteName], lexis: Lexis) -> None:
         meanings: dict[str, list[tuple[int, int]]] = {}
         self.unspecified = np.full(100, -1)
         """For each site, its subsite where a report names none."""
@@ -30,32 +28,39 @@ class SiteTable:
                 self.unspecified[subsite // 10] = subsite
         self.subsites = sorted({name.subsite for name in names} - {-1})
         forms = (lexis.number_forms(key.split()) for key in meanings)
-        self._phrases = build_phrases((own, i) for i, own in enumerate(forms))
-        self._bounds = np.cumsum([0, *map(len, meanings.values())])
-        self._meanings = np.array([meaning for own in meanings.values() for meaning in own])
+        self.phrases = build_phrases((own, i) for i, own in enumerate(forms))
+        self.bounds = np.cumsum([0, *map(len, meanings.values())])
+        self.meanings = np.array([meaning for own in meanings.values() for meaning in own])
 
-    def find(self, reading: Reading, qualifiers: Qualifiers) -> Table:
-        """A row for each subsite that each phrase can mean."""
-        first, end, phrase = find_phrases(reading.tokens, *self._phrases, True).T
-        near = qualifiers.around(first, end, first * 0, first * 0 + len(reading.tokens))
-        places = located(
-            reading,
-            first,
-            end=end,
-            reached=(near.before("reaches") <= 4)
-            | (near.before("invasive") <= 3) & ~near.near("mass", 1),
-            involved=near.after("reached") <= 4,
-            source=near.after("origin_after") <= 2,
-            after_source=near.before("origin_before") <= 2,
-            labelled=near.before("label") <= 6,
-            sided=near.near("right", 1) | near.near("left", 1),
-            margin=near.near("margin", 3),
-            mass=near.near("mass", 8),
-        )
-        places.denied = places.status >= NEGATED
-        mention, row = ranges(self._bounds[phrase], self._bounds[phrase + 1])
-        places = places.take(mention)
-        places.subsite, places.role = self._meanings[row].T
-        places.site, places.named = places.subsite // 10, places.role != PART
-        places.secondary = self._groups.secondary[places.subsite]
-        return places
+
+@kernel
+def find_places(
+    tokens: Array, texts: Array, qualifiers: Array, phrases: Array, bounds: Array, meanings: Array
+) -> Array:
+    """A mention for each subsite that each of the `phrases` can mean."""
+    count = 0
+    for i in range(len(phrases)):
+        count += bounds[phrases[i, 2] + 1] - bounds[phrases[i, 2]]
+    places, near = np.zeros(count, MENTION), np.empty((3, q.KINDS), np.int8)
+    before, after, either = near[0], near[1], near[2]
+    i = count = 0
+    for t in range(len(texts) - 1):
+        while i < len(phrases) and phrases[i, 0] < texts[t + 1].token:
+            first, end, phrase = phrases[i, 0], phrases[i, 1], phrases[i, 2]
+            q.measure(tokens, qualifiers, (first, end), (0, len(tokens)), near)
+            for row in range(bounds[phrase], bounds[phrase + 1]):
+                place, count = places[count], count + 1
+                locate(place, tokens, first, t)
+                place.end, place.value, place.role = end, meanings[row, 0], meanings[row, 1]
+                place.named, place.denied = place.role != PART, place.status >= NEGATED
+                invaded = (before[q.INVASIVE] <= 3) & (either[q.MASS] > 1)
+                place.reached = invaded | (before[q.REACHES] <= 4)
+                place.involved = after[q.REACHED] <= 4
+                place.source = after[q.ORIGIN_AFTER] <= 2
+                place.after_source = before[q.ORIGIN_BEFORE] <= 2
+                place.labelled = before[q.LABEL] <= 6
+                place.sided = min(either[q.RIGHT], either[q.LEFT]) <= 1
+                place.margin, place.mass = either[q.MARGIN] <= 3, either[q.MASS] <= 8
+            i += 1
+        texts[t + 1].place = count
+    return places

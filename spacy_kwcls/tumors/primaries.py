@@ -9,10 +9,10 @@ from functools import cache
 from typing import Any
 
 from ..icdo.codes import icdo_code
-from ..icdo.groups import GROUPS, Groups
+from ..icdo.groups import GROUPS, Groups, refines
 from ..icdo.ranges import UNKNOWN_SITE, code_number, code_table
 from ..io.wordlists import packaged, rows_of
-from .screen import VERDICTS
+from .verdicts import VERDICTS
 
 Codes = Mapping[str, Any]
 _SIDES = {"1", "2"}
@@ -47,7 +47,9 @@ def merged(tumors: Sequence[Codes]) -> dict[str, Any]:
 
     def kind_rank(tumor: Codes) -> tuple[Any, ...]:
         own = _numbers(tumor)[1]
-        subtype = any(groups.refines(own, other) for other in kinds if other != own)  # type: ignore[arg-type]
+        subtype = any(
+            refines(groups.codes, groups.specific, own, other) for other in kinds if other != own
+        )
         return tumor["behavior"], is_specific(tumor), subtype
 
     kinds = {_numbers(tumor)[1] for tumor in tumors}

@@ -4,107 +4,139 @@ A candidate's probability is the softmax of its score among those of its tumour,
 "none of these".
 """
 
+import json
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
+from ..compiled import inner
+from ..io.wordlists import packaged
 from ..regression import fit_choices
-from .tables import ranges
+from .tables import RANKERS, Row, columns
 
 Array = np.ndarray
-Weights = Mapping[str, float]
+# By ranker, and then by feature.
+Weights = Mapping[str, Mapping[str, float]]
 
+WEIGHTS = "tumors/weights.json"
 NONE = "none of these"
-_VALUES = 100_000
+# A new feature is first listed there, with any weight.
+FEATURES = tuple(
+    dict.fromkeys(
+        name
+        for own in json.loads(packaged(WEIGHTS)[WEIGHTS]).values()
+        for name in own
+        if name != NONE
+    )
+)
 _STRENGTH = 1.0
 
 
-class Candidates(NamedTuple):
-    """The values that each tumour might take for one task, in the order of the tumours."""
-
-    tumor: Array
-    value: Array
-    span: Array
-    """The first and the end token of its best mention, or -1."""
-    features: dict[str, Array]
-
-    def take(self, kept: Array) -> "Candidates":
-        features = {name: values[kept] for name, values in self.features.items()}
-        return Candidates(self.tumor[kept], self.value[kept], self.span[kept], features)
+def _with_features(row: np.dtype) -> np.dtype:
+    """Each of a row's `features` is also a column, under its own name."""
+    fields = {name: field[:2] for name, field in (row.fields or {}).items()}
+    start = fields["features"][1]
+    fields |= {name: (np.dtype(np.float32), start + 4 * i) for i, name in enumerate(FEATURES)}
+    formats, offsets = zip(*fields.values(), strict=True)
+    layout = {"names": [*fields], "formats": formats, "offsets": offsets, "itemsize": row.itemsize}
+    return np.dtype(layout, align=True)  # type: ignore[call-overload]
 
 
-class Choices(NamedTuple):
-    """By tumour."""
-
-    value: Array
-    """-1 where there is no candidate."""
-    probability: Array
-    span: Array
-    candidates: Candidates
-    probabilities: Array
-    """By candidate."""
-
-
-def tally(
-    tumor: Array, value: Array, spans: Array, merit: Array, mentions: Mapping[str, Array]
-) -> Candidates:
-    """A candidate for each distinct tumour and value. A feature is `log(1 + x)` of a column's sum.
-
-    Of its mentions, the first of the greatest `merit` is its best.
-    """
-    keys = tumor.astype(np.int64) * _VALUES + value
-    order = np.lexsort((-merit, keys))
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    table = np.array(list(mentions.values()), np.float32).reshape(len(mentions), -1)[:, order]
-    sums = np.log1p(np.add.reduceat(table, starts, axis=1)) if len(starts) else table
-    best = order[starts]
-    return Candidates(tumor[best], value[best], spans[best], dict(zip(mentions, sums, strict=True)))
-
-
-def greatest(tumor: Array, values: Array, count: int, least: float = 0) -> Array:
-    """For each of `count` tumours, the greatest of its `values`, or `least`."""
-    top = np.full(count, least, np.float64)
-    np.maximum.at(top, tumor, values.astype(np.float64))
-    return top
-
-
-def choose(candidates: Candidates, weights: Weights, count: int) -> Choices:
-    """The likeliest candidate of each of `count` tumours."""
-    tumor, features = candidates.tumor, candidates.features
-    table = np.array(list(features.values()), np.float64).reshape(len(features), -1)
-    # Not a matrix product, whose sum for a report would depend on its batch.
-    odds = np.exp((table * [[weights.get(name, 0.0)] for name in features]).sum(axis=0))
-    probabilities = odds / (np.bincount(tumor, odds, count) + np.exp(weights.get(NONE, 0.0)))[tumor]
-    order = np.lexsort((-probabilities, tumor))
-    best = order[np.flatnonzero(np.diff(tumor[order], prepend=-1))]
-    value, probability, span = np.full(count, -1), np.zeros(count), np.full((count, 2), -1)
-    own = tumor[best]
-    value[own], probability[own], span[own] = (
-        candidates.value[best],
-        probabilities[best],
-        candidates.span[best],
+# A value that a tumour might take. It has the first and the end token of its best mention, or -1.
+CANDIDATE = _with_features(
+    columns(
+        "tumor ranker value first_token end_token merit priority wholes",
+        "origin plain_origin earlier",
+        ("probability", np.float64),
+        ("features", np.float32, len(FEATURES)),
     )
-    return Choices(value, probability, span, candidates, probabilities)
+)
 
 
-def fit_ranker(candidates: Candidates, right: Array) -> dict[str, float]:
+def weight_table(weights: Weights) -> Array:
+    """By ranker and feature, with "none of these" last."""
+    names = *FEATURES, NONE
+    return np.array([[weights.get(own, {}).get(name, 0.0) for name in names] for own in RANKERS])
+
+
+@inner
+def tally(
+    candidates: Array, count: int, value: int, span: tuple[int, int], merit: int
+) -> tuple[int, int]:
+    """The place of a mention's candidate, and the new count. They are kept in order of value.
+
+    Of a candidate's mentions, the first of the greatest `merit` is its best.
+    """
+    place = 0
+    while place < count and candidates[place].value < value:
+        place += 1
+    own = candidates[place]
+    if place == count or own.value != value:
+        for i in range(count, place, -1):
+            candidates[i] = candidates[i - 1]
+        for i in range(len(FEATURES)):
+            own.features[i] = 0
+        own.origin = own.plain_origin = own.earlier = False
+        own.value, own.merit, own.priority, own.wholes, count = value, -1, 0, 0, count + 1
+    if merit > own.merit:
+        own.merit, (own.first_token, own.end_token) = merit, span
+    return place, count
+
+
+@inner
+def take_logs(candidates: Array) -> None:
+    """Turn each count into `log(1 + count)`."""
+    for i in range(len(candidates)):
+        features = candidates[i].features
+        for j in range(len(FEATURES)):
+            if features[j]:
+                features[j] = np.log1p(features[j])
+
+
+@inner
+def keep_first_in_priority(candidates: Array) -> int:
+    """Move those to the front, and return how many they are. Below 0, none is kept."""
+    top = count = 0
+    for i in range(len(candidates)):
+        top = max(top, candidates[i].priority)
+    for i in range(len(candidates)):
+        if candidates[i].priority == top:
+            candidates[count], count = candidates[i], count + 1
+    return count
+
+
+@inner
+def choose(candidates: Array, ranker: int, weights: Array, tumor: Row, number: int) -> float:
+    """Give a tumour its likeliest candidate. Returns the probability that any is right."""
+    total, best = 0.0, 0
+    for i in range(len(candidates)):
+        own, score = candidates[i], 0.0
+        for j in range(len(FEATURES)):
+            score += own.features[j] * weights[ranker, j]
+        own.tumor, own.ranker, own.probability = number, ranker, np.exp(score)
+        total += own.probability
+        best = i if own.probability > candidates[best].probability else best
+    whole = total + np.exp(weights[ranker, len(FEATURES)])
+    for i in range(len(candidates)):
+        candidates[i].probability /= whole
+    tumor.value[ranker] = tumor.first[ranker] = tumor.end[ranker] = -1
+    if len(candidates):
+        own = candidates[best]
+        tumor.value[ranker], tumor.probability[ranker] = own.value, own.probability
+        tumor.first[ranker], tumor.end[ranker] = own.first_token, own.end_token
+    return total / whole
+
+
+def fit_ranker(candidates: Array, right: Array, names: list[str]) -> dict[str, float]:
     """The weights under which the `right` candidates are likeliest. A tumour may have none."""
-    _, starts, rows = np.unique(candidates.tumor, return_index=True, return_inverse=True)
-    columns = 1 + np.arange(len(rows)) - starts[rows]
-    names = [*candidates.features, NONE]
+    _, starts, rows = np.unique(candidates["tumor"], return_index=True, return_inverse=True)
+    places, names = 1 + np.arange(len(rows)) - starts[rows], [n for n in names if n != NONE]
     # The last feature marks the places that a tumour with fewer candidates leaves empty.
-    table = np.zeros((len(names) + 1, len(starts), columns.max() + 1))
-    table[:-2, rows, columns] = list(candidates.features.values())
+    table = np.zeros((len(names) + 2, len(starts), places.max() + 1))
+    table[:-2, rows, places] = [candidates[name] for name in names]
     table[-2, :, 0] = table[-1, :, 1:] = 1
-    table[-1, rows, columns] = 0
+    table[-1, rows, places] = 0
     gold = np.zeros(len(starts), int)
-    gold[rows[right]] = columns[right]
-    fitted = fit_choices(table, gold, np.append(np.zeros(len(names)), -50), _STRENGTH)
-    return {name: round(weight, 3) for name, weight in zip(names, fitted.tolist(), strict=False)}
-
-
-def rivalries(candidates: Candidates) -> tuple[Array, Array]:
-    """Every ordered pair of candidates of one tumour."""
-    tumor = candidates.tumor
-    return ranges(np.searchsorted(tumor, tumor), np.searchsorted(tumor, tumor, "right"))
+    gold[rows[right]] = places[right]
+    fitted = fit_choices(table, gold, np.append(np.zeros(len(names) + 1), -50), _STRENGTH)
+    return dict(zip([*names, NONE], fitted.round(3).tolist(), strict=False))

@@ -2,63 +2,55 @@
 
 import numpy as np
 
-from ..reading import lexis as w
-from ..reading.reader import Reading
+from ..compiled import inner, kernel
 from ..reading.statuses import HISTORICAL, NEGATED
 from ..reading.tokens import MARK
-from .findings import ASIDE, HEDGED, PAST
-from .qualifiers import Qualifiers
-from .tables import GROSS, HISTORY, IRRELEVANT, Table, any_by, located
+from . import qualifiers as q
+from .standing import ASIDE, HEDGED, PAST
+from .tables import GROSS, HISTORY, IRRELEVANT, Row
+from .verdicts import NO, UNSURE, YES
 
-NO, UNSURE, YES = VERDICTS = "no", "unsure", "yes"
+Array = np.ndarray
 
-# `docs/coder.md` says what each means.
-REASONS = (
-    *("no_tumor", "not_reportable", "history_only", "ambiguous", "unknown_tumor", "metastasis"),
-    *(
-        "several_tumors",
-        "amended",
-        "impossible_combination",
-        "foreign_text",
-        "unread",
-        "preliminary",
-    ),
-    *("unsupported_code", "untrained_code", "uncalibrated", "low_confidence"),
-)
+_SIGNS = 1 << q.STAGE | 1 << q.MALIGNANT | 1 << q.METASTATIC
+_BACKGROUND = HISTORY | IRRELEVANT | GROSS
 
 
+@kernel
 def note_doubts(
-    texts: Table, found: Table, places: Table, reading: Reading, qualifiers: Qualifiers
+    tokens: Array, texts: Array, qualifiers: Array, places: Array, found: Array
 ) -> None:
     """Note what keeps each text from being dropped unread, whatever its tumours are."""
+    for t in range(len(texts) - 1):
+        text, end, signs = texts[t], texts[t + 1], False
+        for i in range(text.qualifier, end.qualifier):
+            if qualifiers[i].kinds & _SIGNS:
+                sign = tokens[qualifiers[i].first]
+                present = (sign.status < NEGATED) & (sign.status != HISTORICAL)
+                signs |= present & ~sign.header & ~_BACKGROUND[sign.section]
+        for i in range(text.place, end.place):
+            text.foreign &= ~places[i].named
+        _note_findings(tokens, text, found[text.finding : end.finding], signs)
 
-    def has(holds: np.ndarray) -> np.ndarray:
-        return any_by(found.text, holds & ~found.covered, len(texts))
 
-    # "The tumor" after a diagnosis is that one. "Wolffian tumor" may be any other.
-    before = reading.tokens.take(found.first - 1)
-    described = (
-        (before["clause"] == found.clause) & (before["shape"] != MARK) & (before["classes"] == 0)
-    )
-    explained = has((found.standing >= HEDGED) & ~found.vague)[found.text] & ~described
-    bare = found.vague & (found.behavior == 1) & (found.standing >= HEDGED) & ~explained
-    texts.unknown = has(bare | found.unknown & (found.standing >= ASIDE))
-
-    signs = located(
-        reading, qualifiers.first[qualifiers.of_kind("stage", "malignant", "metastatic")]
-    )
-    present = (signs.status < NEGATED) & (signs.status != HISTORICAL) & ~signs.header
-    present &= ~(HISTORY | IRRELEVANT | GROSS)[signs.section]
-    texts.unknown |= any_by(signs.text, present, len(texts)) & ~has(
-        found.grave & (found.standing >= ASIDE)
-    )
-    texts.aside = has(found.grave & (found.standing == ASIDE))
-    texts.history = has((found.grave | found.unknown) & (found.standing == PAST))
-
-    tokens = reading.tokens
-    medical = np.flatnonzero((tokens["name"] >= 0) | (tokens["classes"] & w.PROCEDURE != 0))
-    texts.foreign = np.diff(np.searchsorted(medical, reading.bounds)) == 0
-    texts.foreign &= ~any_by(places.text, places.named, len(texts)) & ~has(found.text >= 0)
+@inner
+def _note_findings(tokens: Array, text: Row, found: Array, signs_of_cancer: bool) -> None:
+    bare = explained = grave = False
+    for i in range(len(found)):
+        own, before = found[i], tokens[found[i].first - 1]
+        if own.covered:
+            continue
+        if own.vague & (own.behavior == 1) & (own.standing >= HEDGED):
+            # "The tumor" after a diagnosis is that one. "Wolffian tumor" may be any other.
+            described = (before.clause == own.clause) & (before.shape != MARK) & (own.first > 0)
+            bare, text.unknown = True, text.unknown | described & (before.classes == 0)
+        explained |= (own.standing >= HEDGED) & ~own.vague
+        grave |= own.grave & (own.standing >= ASIDE)
+        text.unknown |= own.unknown & (own.standing >= ASIDE)
+        text.aside |= own.grave & (own.standing == ASIDE)
+        text.history |= (own.grave | own.unknown) & (own.standing == PAST)
+        text.foreign = False
+    text.unknown |= (bare and not explained) or (signs_of_cancer and not grave)
 
 
 def screen(text: dict[str, bool], tumors: list[dict[str, bool | str]]) -> tuple[str, list[str]]:

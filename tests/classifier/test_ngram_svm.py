@@ -14,7 +14,7 @@ from tests.support import demo_rows
 ROWS = demo_rows()[:200]
 TEXTS = [row["text"] for row in ROWS]
 PATIENTS = list(map(str, range(200)))
-VOCABULARY = Vocabulary(words_above_floor(TEXTS, PATIENTS))
+VOCABULARY = Vocabulary(words_above_floor(TEXTS, PATIENTS)[0])
 SITES = np.unique([row["site"] for row in ROWS], return_inverse=True)[1]
 
 

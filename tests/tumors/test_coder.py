@@ -9,7 +9,7 @@ from benchmarks.screening import KeywordScreen, negative_parts
 from scripts.fit_coder import labelled
 from spacy_kwcls.tumors.coder import Coder
 from spacy_kwcls.tumors.knowledge import builtin_files
-from spacy_kwcls.tumors.screen import REASONS
+from spacy_kwcls.tumors.verdicts import REASONS
 
 LINES = Path(__file__).with_name("cases.txt").read_text("utf-8").splitlines()
 CASES = [line.replace("¶", "\n").split(" | ") for line in LINES if line and line[0] != "#"]

@@ -8,7 +8,7 @@ Every sum has a fixed order: results do not depend on the batch or on the number
 
 import numpy as np
 
-from ...compiled import kernel
+from ...compiled import inner, kernel
 from .lanes import LANES, add, load, multiply_add, prefetch, repeat, store, where_greater
 
 Array = np.ndarray
@@ -100,7 +100,7 @@ def pool_cached(
         pool(projected, slots, bounds, best[:, left:right], winners[:, left:right])
 
 
-@kernel
+@inner
 def add_scaled(total: Array, row: int, scale: float, source: Array, source_row: int) -> None:
     """`total[row] += scale * source[source_row]`."""
     for d in range(total.shape[1]):

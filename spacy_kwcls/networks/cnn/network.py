@@ -10,8 +10,10 @@ from torch import nn
 
 from ...errors import InputError
 from ...text.vocabulary import PADDING, UNKNOWN, Vocabulary, WordBatch
-from ..pooled import Output, PooledNetwork
-from .convolution import CachedConvolution, MaxPooledConvolution, OutputLayer
+from ..output import Output
+from ..pooled import PooledNetwork
+from .convolution import MaxPooledConvolution
+from .fixed import FixedCNN
 from .kernels import spread_credit
 from .portable import pool_anywhere
 
@@ -68,14 +70,10 @@ class WordCNN(PooledNetwork):
         """On a CPU this calls our kernels alone, so PyTorch's threads play no part."""
         if not self.fused:
             return super().predict(batch)
-        convolution, bias, layer = self.cache = self.cache or (
-            CachedConvolution(self.embeddings, list(self.filters)),
-            self.bias.detach().numpy(),
-            OutputLayer(list(self.tasks)),
+        fixed = self.cache = self.cache or FixedCNN(
+            self.vocabulary, {name: own.numpy() for name, own in self.state_dict().items()}
         )
-        best, winners = convolution(batch)
-        features = np.maximum(best + bias, 0)
-        return Output(layer(features), features, winners)
+        return fixed.predict(batch)
 
     def credit_words(self, batch: WordBatch, lifts: Array, winners: Array) -> Array:
         return spread_credit(lifts, winners, self._widths, batch.rows, batch.bounds)

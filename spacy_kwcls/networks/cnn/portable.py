@@ -8,7 +8,7 @@ from torch import nn
 
 from ...text.vocabulary import PADDING, WordBatch
 from ..pooled import first_greatest
-from .convolution import distinct_words
+from .blocks import distinct_words
 
 Array = np.ndarray
 

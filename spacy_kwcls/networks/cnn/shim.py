@@ -12,7 +12,7 @@ from ...compiled import borrowing_cores
 from ...errors import InputError
 from ...io.outputs import Files
 from ...text.vocabulary import Vocabulary, WordBatch
-from ..pooled import Output
+from ..output import Output
 from ..shim import NetworkShim
 from . import pretrained
 from .network import WordCNN, drop_words
