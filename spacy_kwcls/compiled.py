@@ -123,6 +123,22 @@ def run_jobs(work: Callable[[Job], object], jobs: Iterable[Job], *, parallel: bo
                 helper.result()
 
 
+@contextmanager
+def alongside(work: Callable[[], object]) -> Iterator[None]:
+    """Call `work` on a second core while the block runs. Ctrl-C does not wait for it."""
+    outcome: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start() if thread_count() > 1 else run()
+    yield
+    outcome.result()
+
+
 def working_ahead(
     work: Callable[[Job], Done], jobs: Iterable[Job], may_draw: Callable[[], bool]
 ) -> Iterator[tuple[Job, Future[Done]]]:

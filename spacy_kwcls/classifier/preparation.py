@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -19,6 +19,8 @@ from ..keywords.npmi import npmi_keywords
 from ..keywords.sources import SOURCES, check_source, choose_keywords, read_keyword_file
 from ..terms.terminology import Terminology
 from ..text.floor import MIN_PATIENTS, MIN_ROWS, words_above_floor
+from ..text.ngrams import ngrams_above_floor
+from ..text.vocabulary import Vocabulary
 from ..tumors.coder import Coder
 from .task import GUARDED, UNREAD, Task, gold_classes
 from .trust import aliases_of, named_codes, record_of
@@ -49,6 +51,12 @@ def prepare(
     own = {} if keywords in SOURCES else read_keyword_file(Path(keywords), classes)
     texts, groups = Texts(reports), [report.group for report in reports]
     words, to_hash = saveable_words(texts, groups)
+    vocabulary = Vocabulary(words)
+    ngrams = cache(lambda: ngrams_above_floor(texts, groups, vocabulary)[0])
+
+    def by_npmi(gold: np.ndarray) -> dict[int, list[str]]:
+        return npmi_keywords(texts, ngrams(), gold, vocabulary, npmi_top)
+
     for task, gold in zip(tasks, gold_classes(tasks, reports).T, strict=True):
         if terminology:
             task.titles = {
@@ -60,7 +68,7 @@ def prepare(
             source=keywords,
             own=own.get(task.name, {}),
             terminology=terminology,
-            by_npmi=partial(npmi_keywords, texts, groups, gold, words, npmi_top),
+            by_npmi=partial(by_npmi, gold),
             mend_spelling=mend_spelling,
         )
     phrases = [phrase for task in tasks for own_phrases in task.phrases for phrase in own_phrases]

@@ -6,6 +6,7 @@ the true class is struck from the model.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -192,6 +193,7 @@ def _features(
     return features, trained | named
 
 
+@lru_cache(maxsize=1 << 12)
 def is_vague(code: str, groups: Groups) -> bool:
     """Whether it says only "carcinoma", or "unknown site", or the like."""
     if code.startswith("C"):
@@ -199,6 +201,7 @@ def is_vague(code: str, groups: Groups) -> bool:
     return bool(groups.vague[int(code[:4])])
 
 
+@lru_cache(maxsize=1 << 14)
 def refines(specific: str, general: str, groups: Groups) -> bool:
     """Whether a histology is a subtype of the other, or a site what a report may mean by it."""
     codes = parent_code(specific), parent_code(general)

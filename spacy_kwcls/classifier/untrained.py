@@ -19,7 +19,7 @@ from .decisions import Decisions, Details, decision, evidence_span
 from .records import RowAcceptance, make_record
 from .task import Task
 
-_NO_TUMOR = Tumor(dict.fromkeys(TASKS, Choice("", 0.0, (-1, -1))), "", {task: {} for task in TASKS})
+_NO_TUMOR = Tumor(dict.fromkeys(TASKS, Choice("", 0.0, (-1, -1))), "", {}, {})
 
 
 class CoderTask(Task):

@@ -1,9 +1,13 @@
 """Reports as spaCy's `Doc`s, and in its `.spacy` files."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import srsly
+from spacy.attrs import ORTH
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
@@ -17,15 +21,22 @@ USER_DATA = "kwcls"
 
 def annotate(doc: Doc, report: Report, tasks: Sequence[str]) -> Doc:
     """Put a report's gold labels, sparsely, and its patient on `doc`."""
-    doc.cats = {cat_name(task, label, len(tasks)): 1.0 for task, label in report.labels.items()}
-    doc.user_data[USER_DATA] = {
+    doc.cats, doc.user_data[USER_DATA] = _cats(report, tasks), _source(report, tasks)
+    return doc
+
+
+def _cats(report: Report, tasks: Sequence[str]) -> dict[str, float]:
+    return {cat_name(task, label, len(tasks)): 1.0 for task, label in report.labels.items()}
+
+
+def _source(report: Report, tasks: Sequence[str]) -> dict[str, Any]:
+    return {
         "id": report.id,
         "group": report.group,
         "weight": report.weight,
         "tasks": list(tasks),
         "text_columns": list(report.text_columns),
     }
-    return doc
 
 
 def gold_labels(doc: Doc) -> dict[str, str]:
@@ -61,9 +72,26 @@ def doc_report(doc: Doc, row: int) -> Report:
     )
 
 
-def write_docs(docs: Iterable[Doc], path: Path) -> None:
+def write_docs(reports: Sequence[Report], tasks: Sequence[str], tokenizer: Any, path: Path) -> None:
+    """The file that `DocBin` would write of the annotated `Doc`s, in a tenth of its time.
+
+    The `tokenizer` is a `WordTokenizer` whose vocabulary has seen no other text.
+    """
+    ids, spaces = zip(*(map(bytes, tokenizer.token_ids(own.text)) for own in reports), strict=True)
+    fields = {
+        "version": "0.1",
+        "attrs": [ORTH],
+        "tokens": b"".join(ids),
+        "spaces": b"".join(spaces),
+        "lengths": np.array(list(map(len, spaces)), np.int32).tobytes(),
+        "strings": list(tokenizer.vocab.strings),
+        "cats": [_cats(report, tasks) for report in reports],
+        "flags": [{"has_unknown_spaces": False}] * len(reports),
+        "span_groups": [b""] * len(reports),
+        "user_data": [srsly.msgpack_dumps({USER_DATA: _source(own, tasks)}) for own in reports],
+    }
     path.parent.mkdir(exist_ok=True)
-    DocBin(attrs=["ORTH"], store_user_data=True, docs=docs).to_disk(path)
+    path.write_bytes(zlib.compress(srsly.msgpack_dumps(fields), level=1))
 
 
 def read_docs(files: Iterable[Path], tasks: Sequence[str]) -> Iterator[Report]:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
+from functools import lru_cache
 
 SITE, SUBSITE, HISTOLOGY, MORPHOLOGY = "site", "subsite", "histology", "morphology"
 TOPOGRAPHY_LEVELS, MORPHOLOGY_LEVELS = (SITE, SUBSITE), (HISTOLOGY, MORPHOLOGY)
@@ -31,6 +32,7 @@ def icdo_code(label: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1 << 12)
 def icdo_level(label: str) -> str | None:
     """Whether `label` is a site, a subsite, a histology, or a morphology with its behaviour."""
     code = icdo_code(label)
@@ -47,6 +49,7 @@ def mostly_codes(labels: Collection[str]) -> bool:
     return 2 * sum(icdo_code(label) is not None for label in labels) > len(labels)
 
 
+@lru_cache(maxsize=1 << 12)
 def parent_code(code: str) -> str:
     """The site of a subsite, or the histology of a morphology. Any other code is its own parent."""
     return code.partition(".")[0].partition("/")[0]

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
@@ -23,12 +23,13 @@ from ..errors import InputError
 MAX_CHARACTERS = 1_000_000
 # In characters. A line is held whole, so this bounds the memory that a damaged file can take.
 MAX_LINE = 50_000_000
+_BLOCK = 1 << 22
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 # Any bytes pass for Windows-1252, but its writers don't write these: UTF-8's sequences, and Mac
 # Roman's accents, quotes and dashes, which read as capitals in the middle of a word.
 _NOT_WINDOWS = re.compile(
-    rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|[a-z][\x8a\x8e\x9f\xca\xd0-\xd5]|\xd5[TS]\b"
-    rb"|[\s\d][\xd0\xd1][\s\d]"
+    rb"[\x8a-\xe2](?:(?<=[\xc2\xc3])[\x80-\xbf]|(?<=\xe2)[\x80-\xbf]{2}|(?<=\xd5)[TS]\b"
+    rb"|(?<=[a-z][\x8a\x8e\x9f\xca\xd0-\xd5])|(?<=[\s\d][\xd0\xd1])[\s\d])"
 )
 
 
@@ -83,18 +84,22 @@ def decode(data: bytes, encoding: str | None) -> str:
 
 def _decoding(binary: Any, encoding: str | None) -> IO[str]:
     if not encoding:
-        # Lines of ASCII say nothing of the encoding, however many come first.
-        lines = iter(partial(binary.readline, 1 << 22), b"")
-        telling = (line for line in lines if not line.isascii())
-        sample = b"".join([*islice(lines, 1), *islice(telling, 20)])
+        telling = (line for own in _beyond_ascii(binary) for line in io.BytesIO(own))
+        sample = binary.readline(_BLOCK) + b"".join(islice(filterfalse(bytes.isascii, telling), 20))
         found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
         encoding = found["encoding"]
         binary.seek(0)
-        if encoding and codecs.lookup(encoding).name == "cp1252":
-            if any(map(_NOT_WINDOWS.search, iter(partial(binary.read, 1 << 22), b""))):
+        if encoding and codecs.lookup(encoding).name == "cp1252" and not sample.isascii():
+            if any(map(_NOT_WINDOWS.search, _beyond_ascii(binary))):
                 raise UnicodeError
             binary.seek(0)
     return io.TextIOWrapper(binary, encoding or "utf-8", newline="")
+
+
+def _beyond_ascii(binary: Any) -> Iterator[bytes]:
+    """Blocks of whole lines. Those of ASCII say nothing of the encoding, however many they are."""
+    blocks = iter(lambda: binary.read(_BLOCK) + binary.readline(_BLOCK), b"")
+    return (block for block in blocks if not block.isascii())
 
 
 @contextmanager

@@ -18,6 +18,7 @@ Record = Mapping[str, Any]
 # Each column's type. `[str]` is a list of strings, and a mapping a list of records with its fields.
 Fields = Mapping[str, Any]
 
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_576, 32_767
 # Where Excel splits at semicolons or tabs, it ignores our quotes, and a cell starts after each.
 _FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=[\t\r])')
@@ -47,9 +48,9 @@ def _write_csv(records: Iterable[Record], fields: Fields, path: Path) -> None:
 
 def _csv_cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False).replace(";", "\\u003b")
-    return _FORMULA.sub("'", value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value if value.isalnum() else _FORMULA.sub("'", value)
+    return _as_json(value).replace(";", "\\u003b") if isinstance(value, list) else value
 
 
 def as_typed(cell: str) -> str:
@@ -90,7 +91,7 @@ def _write_workbook(records: Iterable[Record], fields: Fields, path: Path) -> No
     def cell(value: object) -> object:
         """Marked as text, 8140/3 is no date and =A1 no formula."""
         nonlocal cut
-        text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+        text = _as_json(value) if isinstance(value, list) else value
         if not isinstance(text, str):
             return value
         cut += len(text) > _EXCEL_CELL

@@ -146,14 +146,19 @@ def _shares(
     shares = np.zeros((len(texts) - 1, len(bounds) - 1), np.float32)
     last_seen = np.full(len(idf), -1)
     for text in range(len(texts) - 1):
+        latest = -WINDOW
         for i in range(texts[text], texts[text + 1]):
             word = words[i]
             if word < 0:
                 continue
-            last_seen[word] = i
+            # A stem that stands alone adds nothing the second time.
+            nothing_new = latest <= i - WINDOW and last_seen[word] >= texts[text]
+            last_seen[word] = latest = i
             earliest = max(i - WINDOW + 1, texts[text])
-            for phrase in postings[posting_bounds[word] : posting_bounds[word + 1]]:
-                near = whole = np.float32(0)
+            for posting in range(
+                posting_bounds[word], posting_bounds[word + 1] * (not nothing_new)
+            ):
+                phrase, near, whole = postings[posting], np.float32(0), np.float32(0)
                 for j in range(bounds[phrase], bounds[phrase + 1]):
                     whole += idf[stems[j]]
                     near += idf[stems[j]] * (last_seen[stems[j]] >= earliest)

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from ..text.association import npmi
 from ..text.index import build_index, positions_of
-from ..text.ngrams import ngrams_above_floor, spell_ngram, text_ngrams
+from ..text.ngrams import spell_ngram, text_ngrams
 from ..text.vocabulary import Vocabulary
 
 Array = np.ndarray
@@ -16,18 +16,12 @@ _CHUNK = 2_000
 
 
 def npmi_keywords(
-    texts: Sequence[str],
-    groups: Sequence[str | None],
-    classes: Array,
-    words: Sequence[str],
-    top: int,
+    texts: Sequence[str], ngrams: Array, classes: Array, vocabulary: Vocabulary, top: int
 ) -> dict[int, list[str]]:
-    """Each class's `top` ngrams. `classes[i]` is the class of text i, or -1 if it has none.
+    """Each class's `top` among the `ngrams`, which are those above the privacy floor.
 
-    `words` are those above the privacy floor; a pair of them must be above it too.
+    `classes[i]` is the class of text i, or -1 if it has none.
     """
-    vocabulary = Vocabulary(words)
-    ngrams, _ = ngrams_above_floor(texts, groups, vocabulary)
     labelled = np.flatnonzero(classes >= 0)
     sizes = np.bincount(classes[labelled])
     if not len(ngrams):

@@ -1,6 +1,7 @@
 """`kw_textcat`: a text classifier that also trains on each class's keywords."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ from ..classifier.records import RowAcceptance
 from ..classifier.step import KeywordStep
 from ..classifier.task import GUARDED, JOINED, OPEN, UNREAD
 from ..classifier.trained import TrainedClassifier
-from ..compiled import working_ahead
+from ..compiled import alongside, working_ahead
 from ..corpus.examples import fingerprint_of, labels_of, reports_of, training_reports, training_seed
 from ..corpus.reports import Report, cat_name
 from ..corpus.store import Texts
@@ -159,19 +160,20 @@ class KeywordTextCategorizer(Component, TrainedClassifier, TrainablePipe):
             check_going_on(earlier.tasks, tasks, start_from)
             words = list(dict.fromkeys(words + earlier.shim.network.vocabulary.words))
             saved, hashed = earlier.shim.to_files(), earlier.shim.network.vocabulary.hashed
-        paths = (Path(path) if path else None for path in (terms, rules))
-        coder = fit_reader(tasks, reports, partial(builtin_files, *paths), readings[reader])
-        self._use(Ensemble(self.shim, tasks, coder=coder))
         self.text_columns = list(reports[0].text_columns)
         seed = training_seed(nlp)
         self.step.rng = np.random.default_rng(seed)
         vocabulary = Vocabulary(words, hashed=hashed.adding(to_hash))
         self.shim.build(vocabulary, [task.trained for task in tasks], saved)
-        self.ensemble.add_channels(reports, ngrams=ngrams, matching=matching and keywords != "none")
+        pretrain = partial(self.shim.pretrain, Texts(reports), self.vocab, seed)
+        with nullcontext() if earlier else alongside(pretrain):
+            paths = (Path(path) if path else None for path in (terms, rules))
+            coder = fit_reader(tasks, reports, partial(builtin_files, *paths), readings[reader])
+            self._use(Ensemble(self.shim, tasks, coder=coder))
+            matching &= keywords != "none"
+            self.ensemble.add_channels(reports, ngrams=ngrams, matching=matching)
         if earlier:
             self.ensemble.inherit(earlier.ensemble)
-        else:
-            self.shim.pretrain(Texts(reports), self.vocab, seed)
 
     def update(
         self,

@@ -51,6 +51,11 @@ class WordTokenizer(Tokenizer):
         return not any(added) and getattr(self.infix_finditer, "__self__", None) == _WORD_EDGES
 
     def _split(self, text: str) -> Doc:
+        ids, spaces = self.token_ids(text)
+        return Doc(self.vocab, ids.tolist(), spaces.tolist())
+
+    def token_ids(self, text: str) -> tuple[Array, Array]:
+        """By the one rule: each token's id in the string store, and whether a space follows it."""
         self._follow_memory_zones()
         codes = code_points(text)
         kinds = _kinds(7 if text.isascii() else int(codes.max()).bit_length())
@@ -59,7 +64,7 @@ class WordTokenizer(Tokenizer):
             add = self.vocab.strings.add
             found = [add(text[start:end]) for start, end in missed[:, :2].tolist()]
             _learn(missed, np.array(found, np.uint64), ids, self._known)
-        return Doc(self.vocab, ids.tolist(), spaces.tolist())
+        return ids, spaces
 
     def _follow_memory_zones(self) -> None:
         """A zone's strings go when it ends. spaCy has no hook there, so we watch one of our own."""

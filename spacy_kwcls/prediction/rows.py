@@ -70,7 +70,7 @@ class RowLayout:
     def row(self, result: Result) -> dict[str, Any]:
         row, decisions = {"id": result.report.id}, cast(dict[str, Any], result.decisions)
         for name, _, task, entry, empty in self._columns:
-            row[name] = decisions.get(task, {}).get(entry, empty)
+            row[name] = decisions[task].get(entry, empty) if task in decisions else empty
         if result.error:
             row["error"] = result.error
         whole: Any = result.decisions.record or unread_record()

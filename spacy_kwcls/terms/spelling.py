@@ -1,6 +1,7 @@
 """Mending misspelt words: a word that is one slip of the pen from a known one stands for it."""
 
 from collections.abc import Container, Iterable, Sequence
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -85,27 +86,28 @@ def is_slip(written: str, meant: str, any_letter: bool) -> bool:
 
 
 class SlipIndex:
-    """Mends slips in a few thousand words with no scispaCy, by what is left when a letter goes."""
+    """Mends slips in a few thousand words with no scispaCy. A slip leaves one end as it was."""
 
     def __init__(self, words: Iterable[str], nouns: Container[str]) -> None:
         """In `nouns`, as in "carcinona", a wrong consonant is a slip too."""
         self._nouns, self._words = nouns, frozenset(words)
-        self._index: dict[str, list[str]] = {}
+        self._index: dict[tuple[str, int], list[str]] = {}
         for word in sorted(self._words):
-            if len(word) > MIN_LENGTH and word.isalpha():
-                for shorter in _shortenings(word):
-                    self._index.setdefault(shorter, []).append(word)
+            for size in range(len(word) - 1, len(word) + 2) if _mendable(word[1:]) else ():
+                for end in _ends(word):
+                    self._index.setdefault((end, size), []).append(word)
 
     def meant(self, word: str) -> str | None:
-        scanned = word.replace("rn", "m").translate(_MISREAD_DIGITS)
-        if len(scanned) >= MIN_LENGTH and scanned in self._words:
-            return scanned
-        for shorter in _shortenings(word) if _mendable(word) else ():
-            for known in self._index.get(shorter, ()):
-                if is_slip(word, known, known in self._nouns):
-                    return known
-        return None
+        if len(word) < MIN_LENGTH:
+            return None
+        if (scanned := word.replace("rn", "m").translate(_MISREAD_DIGITS)) in self._words:
+            return scanned if len(scanned) >= MIN_LENGTH else None
+        ends = _ends(word) if word.isalpha() else ()
+        alike = (known for end in ends for known in self._index.get((end, len(word)), ()))
+        meant = [known for known in alike if is_slip(word, known, known in self._nouns)]
+        # A word's last letters are the least often wrong.
+        return min(meant, key=lambda known: len(commonprefix([known, word])), default=None)
 
 
-def _shortenings(word: str) -> list[str]:
-    return [word[:i] + word[i + 1 :] for i in range(1, len(word) + 1)]
+def _ends(word: str) -> tuple[str, str]:
+    return word[:3], word[0] + word[-3:]

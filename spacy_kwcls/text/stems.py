@@ -20,8 +20,9 @@ _SUFFIX = re.compile(r"(?<=\w{4})(ial|eal|al|ar|ic|ium|um|ous|us|ia|a|ary|y|e|is
 @lru_cache(maxsize=100_000)
 def base_form(word: str) -> str:
     """A word in the singular and in American spelling."""
-    word = _BRITISH.sub("", word)
-    for plural, singular in _ENDINGS:
+    if "ae" in word or "oe" in word or "mou" in word:  # Far quicker than the pattern alone.
+        word = _BRITISH.sub("", word)
+    for plural, singular in _ENDINGS if word.endswith(("s", "omata")) else ():
         if word.endswith(plural) and len(word) > 4:
             return word.removesuffix(plural) + singular
     return word

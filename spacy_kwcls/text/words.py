@@ -52,14 +52,14 @@ def scan_texts(texts: Iterable[str]) -> Words:
     plain = list(map(blank_markup, texts))
     joined, offsets = "\n".join(plain), np.array([0, *accumulate(len(own) + 1 for own in plain)])
     characters = code_points(joined)
-    keys, spans = _scan(characters, *_folding(joined))
+    keys, spans = _find_words(joined, characters)
     return Words(joined, characters, keys, spans, offsets, spans[:, 0].searchsorted(offsets))
 
 
 def locate_words(text: str) -> tuple[Array, Array]:
     """The keys of the words of `text`, and their (start, end) character offsets."""
     text = blank_markup(text)
-    return _scan(code_points(text), *_folding(text))
+    return _find_words(text, code_points(text))
 
 
 def split_words(text: str) -> list[str]:
@@ -98,8 +98,9 @@ def _fold(character: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character).casefold()))
 
 
-def _folding(text: str) -> tuple[Array, Array]:
-    return _folded(0x80 if text.isascii() else _CHARACTERS)
+def _find_words(text: str, characters: Array) -> tuple[Array, Array]:
+    size = 0x80 if text.isascii() else 1 << int(characters.max()).bit_length()
+    return _scan(characters, *_folded(min(size, _CHARACTERS)))
 
 
 @cache
@@ -128,7 +129,7 @@ def _scan(characters: Array, letters: Array, offsets: Array) -> tuple[Array, Arr
                 for letter in range(offsets[code], offsets[code + 1]):
                     longer, is_letter = extend_key(longer, letters[letter]), True
             # An accent may follow its letter, and a soft hyphen stand unseen within a word.
-            is_letter |= inside and (0x300 <= code < 0x370 or code == 0xAD)
+            is_letter |= bool(inside and (0x300 <= code < 0x370 or code == 0xAD))
         keys[count], spans[count, 0], spans[count, 1] = key ^ (key >> np.uint64(32)), start, i
         count += inside & (not is_letter)
         key, inside = (longer if is_letter else EMPTY_KEY), is_letter

@@ -3,15 +3,15 @@
 from itertools import accumulate, groupby
 from pathlib import Path
 
-import spacy
+from spacy.vocab import Vocab
 
-from ..corpus.docbins import annotate, write_docs
+from ..corpus.docbins import write_docs
 from ..corpus.labels import count_classes, label_key
 from ..corpus.reports import Columns, Report
 from ..corpus.splits import split_off
 from ..corpus.store import tasks_of
 from ..errors import InputError
-from ..pipeline.tokenizer import create_tokenizer
+from ..pipeline.tokenizer import WordTokenizer
 from .corpora import labelled_reports
 
 PARTS = ("train", "dev", "test")
@@ -40,13 +40,12 @@ def convert_table(
         if share:
             count = max(round(len(reports) * share), 1)
             parts["train"], parts[part] = split_off(parts["train"], count, seed)
-    tokenizer = create_tokenizer(spacy.blank("en"))
     folder.mkdir()
     for part, members in parts.items():
         path, shards = folder / f"{part}.spacy", _shards(members)
         for number, shard in enumerate(shards):
-            docs = (annotate(tokenizer(report.text), report, tasks) for report in shard)
-            write_docs(docs, path / f"{number:05}.spacy" if len(shards) > 1 else path)
+            file = path / f"{number:05}.spacy" if len(shards) > 1 else path
+            write_docs(shard, tasks, WordTokenizer(Vocab()), file)
     return {part: len(parts[part]) for part in PARTS if part in parts}
 
 

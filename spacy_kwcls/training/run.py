@@ -20,9 +20,11 @@ from ..pipeline.textcat import KeywordTextCategorizer
 from ..prediction.device import use_device
 from ..prediction.loading import is_model, load_predictor
 from .corpora import ReportCorpus
+from .schedule import calibrated_later
 
 # Newest first. spaCy removes its own two as it starts, so what is resumed from is moved aside.
 _CHECKPOINTS = DIR_MODEL_LAST, DIR_MODEL_BEST, "resumed"
+_CALIBRATOR = "spacy_kwcls.calibrate.v1"
 
 
 def train_model(
@@ -70,6 +72,8 @@ def _train(
     if logger["@loggers"] == "spacy_kwcls.ConsoleLogger.v1":  # The command prints the thresholds.
         logger["@loggers"] = "spacy.ConsoleLogger.v2"
     checkpoints.mkdir(parents=True, exist_ok=True)
+    if (nlp.config["training"]["before_to_disk"] or {}).get("@callbacks") == _CALIBRATOR:
+        calibrated_later.add(nlp)
     train(nlp, checkpoints, use_gpu=gpu_id, stdout=sys.stderr, stderr=sys.stderr)
     _learn_from_dev(nlp, checkpoints / DIR_MODEL_BEST)
     with replacing(output) as draft:
@@ -78,14 +82,18 @@ def _train(
 
 
 def _learn_from_dev(nlp: Language, best: Path) -> None:
-    """A dev set that we split off is the user's training data, and may teach the n-grams."""
+    """Calibrate. A dev set that we split off is the user's training data, and may teach n-grams."""
     train_corpus, dev_corpus = (configured_corpus(nlp, part) for part in ("train", "dev"))
-    if isinstance(dev_corpus, ReportCorpus) and dev_corpus.source.dev is None:
-        for name, pipe in nlp.pipeline:
-            if isinstance(pipe, KeywordTextCategorizer) and pipe.learns_from_dev:
-                pipe.from_disk(best / name)
+    split_off = isinstance(dev_corpus, ReportCorpus) and dev_corpus.source.dev is None
+    for name, pipe in nlp.pipeline:
+        if isinstance(pipe, KeywordTextCategorizer):
+            calibrates = nlp in calibrated_later and pipe.needs_calibration
+            pipe.from_disk(best / name)
+            if calibrates:
+                pipe.calibrate(dev_corpus(nlp))
+            if split_off and pipe.learns_from_dev:
                 pipe.refit_ngrams(reports_of(train_corpus(nlp)), reports_of(dev_corpus(nlp)))
-                pipe.to_disk(best / name)
+            pipe.to_disk(best / name)
 
 
 def _check_names(config: Mapping[str, Any], overrides: Iterable[str]) -> None:

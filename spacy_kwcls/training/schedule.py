@@ -3,7 +3,7 @@
 import math
 from copy import deepcopy
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from spacy.language import Language
 from spacy.util import registry
@@ -17,6 +17,8 @@ MIN_BATCH = 8
 
 # Each pipeline's `[training]` settings before they were fitted to a corpus.
 _as_written: WeakKeyDictionary[Language, dict[str, Any]] = WeakKeyDictionary()
+# Those whose caller calibrates the best checkpoint alone.
+calibrated_later: WeakSet[Language] = WeakSet()
 
 
 def plan_epochs(nlp: Language, patience_epochs: int, min_epoch_steps: int) -> Language:
@@ -58,7 +60,7 @@ def prepare_checkpoint(nlp: Language) -> Language:
 
     The loop has read its settings by now. A saved config must suit any corpus again.
     """
-    for _, pipe in nlp.pipeline:
+    for _, pipe in nlp.pipeline if nlp not in calibrated_later else ():
         if isinstance(pipe, KeywordTextCategorizer) and pipe.needs_calibration:
             pipe.calibrate(configured_corpus(nlp, "dev")(nlp))
     nlp.config["training"] = _as_written.pop(nlp, nlp.config["training"])

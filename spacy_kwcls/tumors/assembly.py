@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +46,8 @@ class Tumor(NamedTuple):
     reportable: str
     rivals: dict[str, dict[str, float]]
     """If asked for: by task, the probability of each candidate."""
+    ranked: dict[str, dict[str, float]]
+    """What `candidates_of` has worked out."""
 
 
 class Coded(NamedTuple):
@@ -65,12 +68,15 @@ class Ranked(NamedTuple):
 
 def candidates_of(tumor: Tumor, task: str) -> dict[str, float]:
     """The probability of each code that was weighed for a tumour, the likeliest first."""
+    if task in tumor.ranked:
+        return tumor.ranked[task]
     label, probability, _ = tumor.choices[task]
     # Subsites are weighed for the chosen site alone.
     scale = tumor.choices["site"].probability if task == "subsite" else 1
-    others = {k: min(scale * p, probability) for k, p in tumor.rivals.get(task, {}).items()}
-    ranked = sorted(others.items(), key=lambda item: -item[1])
-    return {label: probability} | {k: p for k, p in ranked if k != label} if label else {}
+    ranked = tumor.ranked[task] = {label: probability} if label else {}
+    for other, own in sorted(tumor.rivals.get(task, {}).items(), key=itemgetter(1), reverse=True):
+        ranked.setdefault(other, min(scale * own, probability))
+    return ranked
 
 
 class Assembler:
@@ -152,7 +158,7 @@ class Assembler:
             "laterality": laterality,
             "grade": Choice(attributes.GRADES[max(grade, 0)], of_grade[0] or 0.5, of_grade[1]),
         }
-        return Tumor(choices, verdict, rivals)
+        return Tumor(choices, verdict, rivals, {})
 
 
 @kernel

@@ -4,6 +4,7 @@ An atom is a word or a fixed phrase, in one spelling: "infiltrating duct ca" has
 "carcinoma, ductal, invasive". `lexicon/wording.tsv` defines them.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -98,13 +99,14 @@ class NameTable:
         for form in forms:
             if meant := self._slips.meant(form):
                 mended[form] = meant
-            elif form.isalpha() and (self._ends_like_tumor(form) or self._has_stem(form)):
+            elif form.isalpha() and (self._ends_like_tumor(form) or self._stem.search(form)):
                 mended[form] = UNKNOWN_TUMOR
         return mended
 
     def _learn_wording(self, rows: list[tuple[str, str, list[str]]]) -> dict[int, int]:
         self._endings = tuple(x for kind, _, phrases in rows if kind == "ending" for x in phrases)
-        self._stems = [x for kind, _, phrases in rows if kind == "stem" for x in phrases]
+        stems = (x for kind, _, phrases in rows if kind == "stem" for x in phrases)
+        self._stem = re.compile("|".join(map(re.escape, stems)))
         flags = {"link": LINK, "stop": STOP, "head": HEAD, "fixed": 0, "plain": 0}
         flags["generic"] = HEAD | GENERIC
         also: dict[int, int] = {}
@@ -122,9 +124,6 @@ class NameTable:
 
     def _ends_like_tumor(self, word: str) -> bool:
         return len(word) > 4 and word.endswith(self._endings)
-
-    def _has_stem(self, word: str) -> bool:
-        return any(stem in word for stem in self._stems)
 
     def _is_head(self, atom: int) -> bool:
         return bool(self._flags[atom] & HEAD)

@@ -8,11 +8,15 @@ import pytest
 from spacy_kwcls.keywords.npmi import npmi_keywords
 from spacy_kwcls.text.association import npmi
 from spacy_kwcls.text.floor import words_above_floor
+from spacy_kwcls.text.ngrams import ngrams_above_floor
+from spacy_kwcls.text.vocabulary import Vocabulary
 
 
 def keywords(texts, classes, groups=None, top=10):
     groups = groups or [str(i) for i in range(len(texts))]
-    return npmi_keywords(texts, groups, np.array(classes), words_above_floor(texts, groups), top)
+    vocabulary = Vocabulary(words_above_floor(texts, groups)[0])
+    ngrams, _ = ngrams_above_floor(texts, groups, vocabulary)
+    return npmi_keywords(texts, ngrams, np.array(classes), vocabulary, top)
 
 
 def test_npmi_by_hand():
