@@ -104,7 +104,7 @@ def sequential_pairs(ensemble: Any, batch: Any) -> Iterator[Pair]:
         )
     channels = ensemble.run_channels(batch)
     explain = partial(
-        evidence.find_evidence, ensemble, channels, 0, ensemble.join(channels)[0].best
+        evidence.find_evidence, ensemble, channels, 0, ensemble.join(channels)[0], None
     )
     kernels = (cnn, "spread_credit"), (ngram_svm, "_word_credit"), (matching, "_mark")
     for kernel in (*kernels, (evidence, "_peaks")):

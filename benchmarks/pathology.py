@@ -1,4 +1,4 @@
-"""The built-in coder's accuracy, screening and speed, with and without a terminology.
+"""The built-in coder's accuracy and screening, with and without a terminology.
 
     python -m benchmarks.pathology DATA [--parts train dev]
 
@@ -10,21 +10,17 @@ import argparse
 import json
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean, median
-
-import numpy as np
 
 from scripts.fit_coder import examples, labelled, refit
 from spacy_kwcls.icdo.ranges import code_number
 from spacy_kwcls.io.tables import read_table
 from spacy_kwcls.prediction.loading import load_predictor
-from spacy_kwcls.text.words import split_words
 from spacy_kwcls.tumors.assembly import Coded
 from spacy_kwcls.tumors.coder import Coder
 
-from . import plain_cnn, tcga
+from . import tcga
 from .command import kwcls, seconds
 from .screening import KeywordScreen, negative_parts
 
@@ -33,7 +29,6 @@ Figures = Iterator[tuple[str, str]]
 
 BUILTIN = Path("builtin:pathology")
 CODES = ("subsite", "histology", "behavior", "laterality")
-FILE_REPORTS = 40_000
 
 
 def label(coded: Coded, task: str) -> str:
@@ -96,24 +91,6 @@ def hard_cases(coder: Coder, data: Path) -> Figures:
     yield f"Right, of {len(cases)} model-written cases", str(right)
 
 
-def speed(model: Path, terms: Path | None, texts: list[str], plain: float, folder: Path) -> Figures:
-    nlp = load_predictor(model, terms=terms).nlp
-    table = tcga.write_rows(
-        ({"text": text} for text in islice(cycle(texts), FILE_REPORTS)), folder / "new.jsonl"
-    )
-    command = ["predict", model, table, "--output", folder / "codes.csv"]
-    command += ["--terms", terms] if terms else []
-    runs: dict[str, tuple[int, Callable[[], object]]] = {
-        "`kwcls predict`": (FILE_REPORTS, lambda: kwcls(*command)),
-        "With `--workers 2`": (FILE_REPORTS, lambda: kwcls(*command, "--workers=2")),
-        "`nlp.pipe`": (len(texts), lambda: list(nlp.pipe(texts))),
-        "`nlp(text)`": (len(texts), lambda: list(map(nlp, texts))),
-    }
-    nlp(texts[0])
-    for name, (count, run) in runs.items():
-        yield f"{name}, times the plain CNN", f"{count / seconds(run) / plain:.1f}"
-
-
 def growth(coder: Coder, texts: list[str]) -> Figures:
     code, joined = coder.code, "\n".join(texts)
     short, long = (
@@ -121,14 +98,6 @@ def growth(coder: Coder, texts: list[str]) -> Figures:
         for size in (100_000, 1_000_000)
     )
     yield "Time for a million characters, against 100,000", f"{long / short:.1f}"
-
-
-def plain_rate(texts: Sequence[str]) -> float:
-    """Reports a second. Which words they are, and how the weights are set, costs it nothing."""
-    rng = np.random.default_rng(0)
-    reports = [rng.integers(1, 10_000, max(len(split_words(text)), 5)) for text in texts]
-    model, batches = plain_cnn.PlainCNN(10_000, 96), plain_cnn.like_length_batches(reports)
-    return len(texts) / median(seconds(lambda: plain_cnn.predict(model, batches)) for _ in range(3))
 
 
 def read(path: Path, *columns: str) -> list[dict[str, str]]:
@@ -139,14 +108,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", default=["test"])
-    parser.add_argument(
-        "--time", nargs="*", type=Path, default=[], help="trained models to time too"
-    )
     arguments = parser.parse_args()
     data = arguments.data
     rows, fitting = labelled(data, *arguments.parts), labelled(data, "train", "dev")
     texts = [row["text"] for row in rows]
-    plain, columns = plain_rate(texts), []
+    columns = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         kwcls("terms", data / "terms", data / "rules", "--output", folder / "terms")
@@ -162,16 +128,12 @@ def main() -> None:
                 *screening(keeps, data, rows),
                 *growth(coder, texts),
             ]
-            columns.append(dict([*figures, *speed(BUILTIN, terms, texts, plain, folder)]))
-        for model in arguments.time:
-            each = plain / len(load_predictor(model).tasks)
-            print(model, *map(": ".join, speed(model, None, texts, each, folder)), sep="\n  ")
+            columns.append(dict(figures))
     usual = KeywordScreen(data / "registry/seer-reportability-keywords.txt")
     columns.append(dict(screening(lambda texts: list(map(usual.keeps, texts)), data, rows)))
     print("| | With `--terms` | Without | IMS's keywords |\n| --- | --- | --- | --- |")
     for figure in columns[0]:
         print(f"| {figure} | {' | '.join(column.get(figure, '') for column in columns)} |")
-    print(f"The plain CNN reads {plain:,.0f} reports a second.")
 
 
 if __name__ == "__main__":

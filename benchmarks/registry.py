@@ -2,26 +2,27 @@
 
     python -m benchmarks.registry DATA [--messages 500000]
 
-TCGA's reports are written as messages, in two layouts. Long feeds repeat them under new numbers.
+TCGA's reports are written as messages, in two layouts. Long feeds are spliced from them.
 """
 
 import argparse
 import json
 import tempfile
 import textwrap
-from itertools import cycle, islice
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import tcga
 from .command import kwcls
 from .feeds import message, observation
+from .synthetic import spliced
 
 _LINE = 80
 
 
-def write_feed(texts: list[str], count: int, path: Path, *, by_line: bool = False) -> Path:
+def write_feed(texts: Iterable[str], path: Path, *, by_line: bool = False) -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
-        for i, text in enumerate(islice(cycle(texts), count)):
+        for i, text in enumerate(texts):
             lines = map(observation, text.split("\n")) if by_line else text
             file.write(message(f"S{i}", lines, patient=f"{i // 2}^^^^MR"))
     return path
@@ -32,8 +33,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--messages", type=int, default=500_000)
     args = parser.parse_args()
-    parts = tcga.divide(args.data, "test", 0)[::-1]
-    texts = [row["text"] for part in parts for row in part]
+    test = [row["text"] for row in tcga.divide(args.data, "test", 0)[2]]
+    texts = list(spliced(test, 40_000))
     wrapped = ["\n".join(textwrap.wrap(text, _LINE)) for text in texts]
     print(
         "| Reports | As | Rows as from a table | Speed against it | Peak memory |\n"
@@ -43,12 +44,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         command = "predict", "builtin:pathology"
-        for count, own in ((len(parts[0]), texts), (40_000, texts), (40_000, wrapped)):
-            rows = [
-                {"id": f"S{i}", "text": text} for i, text in enumerate(islice(cycle(own), count))
-            ]
+        for own in (test, wrapped, texts):
+            rows, count = [{"id": f"S{i}", "text": text} for i, text in enumerate(own)], len(own)
             table = tcga.write_rows(rows, folder / "in.jsonl")
-            feed = write_feed(own, count, folder / "feed", by_line=own is wrapped)
+            feed = write_feed(own, folder / "feed", by_line=own is wrapped)
             plain = kwcls(*command, table, "--output", folder / "a.jsonl")
             cost = kwcls(*command, feed, "--output", folder / "b.jsonl")
             results = ((folder / name).read_text().splitlines() for name in ("a.jsonl", "b.jsonl"))
@@ -58,7 +57,10 @@ def main() -> None:
             print(f"| {count:,} | {layout} | {same:.1%} | {share:.0%} | {cost.gigabytes:.2f} GB |")
         for count in (args.messages // 10, args.messages):
             cost = kwcls(
-                *command, write_feed(texts, count, folder / "feed"), "--output", folder / "a.xml"
+                *command,
+                write_feed(spliced(test, count), folder / "feed"),
+                "--output",
+                folder / "a.xml",
             )
             share = plain.seconds / 40_000 * count / cost.seconds
             print(

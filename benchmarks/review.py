@@ -16,7 +16,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -28,6 +28,7 @@ from spacy_kwcls.review.store import Store, open_store
 
 from . import tcga
 from .command import kwcls, seconds
+from .synthetic import spliced
 
 TOKEN, CLIENTS, TASKS = "for-the-benchmark", 16, ("site", "histology")
 BUILTIN = "builtin:pathology"
@@ -116,7 +117,7 @@ async def _load(port: int, texts: Iterator[tuple[int, str]]) -> None:
     async def client() -> None:
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         for i, text in texts:
-            body = json.dumps({"reports": [{"id": i, "text": f"{text} Specimen X{i}."}]}).encode()
+            body = json.dumps({"reports": [{"id": i, "text": text}]}).encode()
             head = f"POST /predict HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
             writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
             answer = await reader.readuntil(b"\r\n\r\n")
@@ -136,7 +137,7 @@ def service(data: Path, folder: Path) -> None:
             "laboratory": f"Lab {i % 20}",
             "collected": f"2026-{i % 12 + 1:02}",
         }
-        for i, text in enumerate(islice(cycle(texts), 200_000))
+        for i, text in enumerate(spliced(texts, 200_000))
     )
     store = folder / "work.sqlite"
     cost = kwcls("queue", BUILTIN, tcga.write_rows(rows, folder / "in.jsonl"), "--store", store)
@@ -155,7 +156,7 @@ def service(data: Path, folder: Path) -> None:
             print(f"{median(milliseconds(path) for _ in range(9)):6.0f} ms  {path}")
         times = [milliseconds(f"/reports/{i}/decide", {"version": 0}) for i in range(1, 10)]
         print(f"{median(times):6.0f} ms  a decision")
-        numbered = enumerate(cycle(texts))
+        numbered = enumerate(spliced(texts, 100_000, seed=1))
         for done in range(20_000, 100_001, 20_000):
             taken = seconds(lambda: asyncio.run(_load(port, islice(numbered, 20_000))))
             resident = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process)]))

@@ -13,6 +13,7 @@ from pathlib import Path
 from spacy_kwcls.presets import presets
 
 from .command import Cost, kwcls, python, size_table
+from .registry import write_feed
 from .synthetic import long_reports, short_reports
 from .tcga import write_rows
 
@@ -43,6 +44,11 @@ def costs(training: int, predicted: int, folder: Path) -> Iterator[tuple[str, Co
     table = write_rows(short_reports(predicted), folder / "short.jsonl")
     model = folder.parent / "0/model"  # One model for both sizes.
     yield "`kwcls predict`", kwcls("predict", model, table, "--output", folder / "codes.csv")
+    feed = write_feed((row["text"] for row in short_reports(predicted)), folder / "short.hl7")
+    yield (
+        "The same, HL7 in and XML out",
+        kwcls("predict", model, feed, "--output", folder / "a.xml"),
+    )
     yield "`nlp.pipe` in memory zones", python("-c", PIPE_IN_ZONES, model, table)
 
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed DATA
 
-DATA holds `tcga/` and `terms/`. Run it on an otherwise idle machine. fastText needs the
+DATA holds `tcga/`, `terms/` and `rules/`. Run it on an otherwise idle machine. fastText needs the
 `benchmarks` extra, and `--rivals` with no name leaves out all the other classifiers.
 """
 
@@ -12,12 +12,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training.initialize import init_nlp
@@ -32,10 +31,13 @@ from spacy_kwcls.presets import presets
 from . import plain_cnn, tcga
 from .command import kwcls, seconds
 from .rivals import RIVALS
+from .synthetic import spliced
 
 TASK = "histology"
 FILE_REPORTS = 40_000
 EPOCHS = 5
+BUILTIN = Path("builtin:pathology")
+NO_READER = "--initialize.components.kw_textcat.reader=none"
 REPEATS = 3
 
 # Reports a second, and the codes of the test reports.
@@ -50,18 +52,20 @@ class Bench:
     def __post_init__(self) -> None:
         self.rows = tcga.divide(self.data, "test", 0)
         self.training, self.dev, self.test = ([r["text"] for r in rows] for rows in self.rows)
-        kwcls("terms", self.data / "terms", "--output", self.folder / "terms")
+        kwcls("terms", self.data / "terms", self.data / "rules", "--output", self.folder / "terms")
+        texts = [*self.test, *spliced(self.test, FILE_REPORTS - len(self.test))]
+        self.table = tcga.write_rows(({"text": text} for text in texts), self.folder / "new.jsonl")
         self.paths = {
             "paths.dev": str(self.data / "tcga/dev.jsonl.gz"),
             "paths.terms": str(self.folder / "terms"),
             "corpora.group": "id",
         }
 
-    def train(self, preset: str, tasks: Sequence[str]) -> float:
-        options = [f"--{name}={value}" for name, value in self.paths.items()]
-        options += [f"--preset={preset}", *(f"--label={task}" for task in tasks)]
+    def train(self, name: str, tasks: Sequence[str], *settings: str) -> float:
+        options = [f"--{key}={value}" for key, value in self.paths.items()]
+        options += [*settings, *(f"--label={task}" for task in tasks)]
         table = self.data / "tcga/train.jsonl.gz"
-        return kwcls("train", table, "--output", self.folder / preset, *options).seconds
+        return kwcls("train", table, "--output", self.folder / name, *options).seconds
 
     def epoch_rate(self) -> float:
         """Whole epochs of `paper` in spaCy's loop, with keywords, dev scores and checkpoints."""
@@ -88,12 +92,12 @@ class Bench:
         return len(self.training) / trained, len(self.test) / predicted
 
     def in_python(
-        self, preset: str, run: Callable[[Language, list[str]], Iterable[Doc]]
+        self, model: Path, run: Callable[[Language, list[str]], Iterable[Doc]]
     ) -> Measure:
         """The median over pipelines that have read only the dev set, so the reports are new."""
         measures = []
         for _ in range(REPEATS):
-            nlp = spacy.load(self.folder / preset)
+            nlp = load_predictor(model, with_nlp=True).nlp
             list(run(nlp, self.dev))
             start = time.perf_counter()
             results = [(doc.cats, doc._.kwcls[TASK]["label"]) for doc in run(nlp, self.test)]
@@ -101,13 +105,17 @@ class Bench:
             measures.append((rate, [label for _, label in results]))
         return sorted(measures)[REPEATS // 2]
 
-    def from_file(self, preset: str, *options: str) -> Measure:
-        rows = [{"text": text} for text in islice(cycle(self.test), FILE_REPORTS)]
-        table, output = tcga.write_rows(rows, self.folder / "new.jsonl"), self.folder / "codes.csv"
-        command = ["predict", self.folder / preset, table, "--output", output, *options]
+    def from_file(self, model: Path, *options: str) -> Measure:
+        command = ["predict", model, self.table, "--output", self.folder / "codes.csv", *options]
         taken = median(kwcls(*command).seconds for _ in range(REPEATS))
-        codes = [row.cells[TASK] for row in islice(read_table(output, [TASK]), len(self.test))]
-        return FILE_REPORTS / taken, codes
+        rows = islice(read_table(self.folder / "codes.csv", [TASK]), len(self.test))
+        return FILE_REPORTS / taken, [row.cells[TASK] for row in rows]
+
+    def first_code(self, model: Path) -> float:
+        """The seconds of a whole command on one report."""
+        table = tcga.write_rows([{"text": self.test[0]}], self.folder / "one.jsonl")
+        command = "predict", model, table, "--output", self.folder / "one.csv"
+        return median(kwcls(*command).seconds for _ in range(5))
 
     def rival(self, name: str) -> tuple[float, Measure]:
         """The seconds that it trains for, and its prediction."""
@@ -115,9 +123,8 @@ class Bench:
         predict = RIVALS[name][1](self.training, [row[TASK] for row in self.rows[0]])
         training = time.perf_counter() - start
         predict(self.dev)
-        start = time.perf_counter()
-        codes = predict(self.test)
-        return training, (len(codes) / (time.perf_counter() - start), codes)
+        taken = median(seconds(lambda: predict(self.test)) for _ in range(REPEATS))
+        return training, (len(self.test) / taken, predict(self.test))
 
     def f1(self, codes: Sequence[str]) -> str:
         scores = f1_scores([row[TASK] for row in self.rows[2]], codes)
@@ -125,28 +132,46 @@ class Bench:
 
 
 def table_lines(bench: Bench, rivals: Sequence[str]) -> Iterator[str]:
-    def line(name: str, measure: Measure, baseline: float, training: float = 0) -> str:
+    def line(name: str, measure: Measure, *baselines: float) -> str:
         rate, codes = measure
-        cells = [name, f"{rate:,.0f}", f"{rate / baseline:.1f}x", bench.f1(codes) if codes else ""]
-        return f"| {' | '.join(cells)} | {f'{training:.0f} s' if training else ''} |"
+        ratios = [f"{rate / own:.1f}x" if own else "" for own in (*baselines, 0)[:2]]
+        return (
+            f"| {' | '.join([name, f'{rate:,.0f}', *ratios, bench.f1(codes) if codes else ''])} |"
+        )
 
-    training = {"cnn": bench.train("cnn", [TASK]), "default": bench.train("default", tcga.TASKS)}
+    training = {
+        "cnn": bench.train("cnn", [TASK], "--preset=cnn"),
+        "unread": bench.train("unread", [TASK], "--preset=cnn", NO_READER),
+        "default": bench.train("default", tcga.TASKS),
+    }
+    others = {rival: bench.rival(rival) for rival in rivals}
+    fast = others["fasttext"][1][0] if "fasttext" in others else 0
     learning, plain = bench.plain_rates()
-    yield "| Work | Reports/s | Ratio | Micro / macro F1 | Whole training |"
+    yield "| Work | Reports/s | Against the plain CNN | Against fastText | Micro / macro F1 |"
     yield "| --- " * 5 + "|"
     yield line("Plain CNN, a training epoch", (learning, []), learning)
     yield line("`paper`, a training epoch", (bench.epoch_rate(), []), learning)
-    yield line("Plain CNN, prediction", (plain, []), plain)
-    for preset, baseline in (("cnn", plain), ("default", plain / len(tcga.TASKS))):
-        piped = bench.in_python(preset, lambda nlp, texts: nlp.pipe(texts))
-        yield line(f"`{preset}`, `nlp.pipe`", piped, baseline, training[preset])
-        yield line(f"`{preset}`, `nlp(text)`", bench.in_python(preset, map), baseline)
-        for options in ([], ["--workers=2"]):
-            name = f"`{preset}`, `{' '.join(['kwcls predict', *options])}`"
-            yield line(name, bench.from_file(preset, *options), baseline)
-    for rival in rivals:
-        trained, measure = bench.rival(rival)
-        yield line(RIVALS[rival][0], measure, plain, trained)
+    yield line("Plain CNN, prediction", (plain, []), plain, fast)
+    for rival, (_, measure) in others.items():
+        yield line(RIVALS[rival][0], measure, plain, fast)
+    models = {
+        "`builtin:pathology`": (BUILTIN, 1),
+        "`default`": (bench.folder / "default", len(tcga.TASKS)),
+        "`cnn`": (bench.folder / "cnn", 1),
+        "`cnn`, no reader": (bench.folder / "unread", 1),
+    }
+    for name, (model, tasks) in models.items():
+        measures = {
+            "kwcls predict": bench.from_file(model),
+            "nlp.pipe": bench.in_python(model, lambda nlp, texts: nlp.pipe(texts)),
+            "nlp(text)": bench.in_python(model, map),
+        }
+        for interface, measure in measures.items():
+            yield line(f"{name}, `{interface}`", measure, plain / tasks, fast / tasks)
+    yield "\n| Model | Whole training | From start to the first code |\n" + "| --- " * 3 + "|"
+    for name, (model, _) in models.items():
+        trained = f"{training[model.name]:.0f} s" if model.name in training else ""
+        yield f"| {name} | {trained} | {bench.first_code(model):.2f} s |"
 
 
 def main() -> None:

@@ -7,6 +7,9 @@ from string import ascii_lowercase
 
 import numpy as np
 
+from spacy_kwcls.io.wordlists import packaged
+from spacy_kwcls.terms.pathology import TUMORS, tumor_names
+
 # A word's rank follows a power law with no end, so the vocabulary keeps growing. At 3,000 reports
 # these give as many distinct words as TCGA has, and over twice as many distinct pairs.
 MEAN_WORDS = 560
@@ -14,8 +17,10 @@ _TAIL, _HEAD = 1.0, 100
 
 
 def long_reports(count: int, classes: int, seed: int = 0) -> Iterator[dict[str, str]]:
-    """Classes are long-tailed, and each has a phrase. A patient has two reports."""
+    """Classes are long-tailed, each with a phrase and a name. A patient has two reports."""
     rng = np.random.default_rng(seed)
+    named = {n.code[:4]: n.name for n in tumor_names(packaged(TUMORS)[TUMORS]) if not n.tie}
+    codes = [*named, *(code for code in map(str, range(8000, 10_000)) if code not in named)]
     shares = 1 / np.arange(1, classes + 1) ** 1.4
     labels = rng.choice(classes, count, p=shares / shares.sum())
     labels[:classes] = np.arange(classes)[:count]
@@ -24,8 +29,9 @@ def long_reports(count: int, classes: int, seed: int = 0) -> Iterator[dict[str, 
         ranks = np.minimum(rng.pareto(_TAIL, length) * _HEAD, 1e15).astype(np.int64).tolist()
         place = rng.integers(length)
         ranks[place:place] = 500 + label, 2_000 + label
-        text = " ".join(map(made_up_word, ranks))
-        yield {"patient": f"p{i // 2}", "histology": str(8000 + label), "text": text}
+        code = codes[label]
+        text = f"{' '.join(map(made_up_word, ranks))}. Diagnosis: {named.get(code, 'tumor')}."
+        yield {"patient": f"p{i // 2}", "histology": code, "text": text}
 
 
 def short_reports(count: int) -> Iterator[dict[str, str]]:

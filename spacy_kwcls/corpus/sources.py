@@ -15,6 +15,7 @@ from ..io.files import visible_files
 from ..io.header import Header, column_key
 from ..io.tables import parquet_parts, read_table
 from ..io.writers import as_typed
+from ..text.identifiers import has_ssn, without_ssns
 from .joined_labels import with_labels
 from .labels import MARK, labels_in
 from .reports import WEIGHT, Columns, Report, filled, join_text
@@ -113,24 +114,23 @@ def _read_documents(
     Header(path, named).require(documents.COLUMNS[: None if has_feed else 2], surely_names=True)
     root = path if path.is_dir() else path.parent
     return reports_of(
-        documents.read_documents(files, root, columns.encoding, tally, earlier), columns, tally
+        documents.read_documents(files, root, columns.encoding, tally, earlier), columns
     )
 
 
-def reports_of(rows: Iterable[Document], columns: Columns, tally: Counter[str]) -> Iterator[Report]:
+def reports_of(rows: Iterable[Document], columns: Columns) -> Iterator[Report]:
     """A document that can't be read costs its own row, whatever the command."""
     names = [columns.id or "id", columns.group or "patient", *columns.extra, *columns.wanted]
     keys = {name: column_key(name).replace(" ", "_") for name in names}
     skipped = []
     for number, row in enumerate(rows, 1):
-        tally["withdrawn"] += WITHDRAWN in row
         if BROKEN in row and not columns.keep_broken:
             skipped.append(row[BROKEN])
             continue
         cells = {name: row.get(key, "") for name, key in keys.items()}
         yield Report(
             number,
-            cells[names[0]] or row["id"],
+            _shareable(cells[names[0]] or row["id"], number),
             row.get("text", ""),
             {},
             cells[names[1]] or None,
@@ -139,6 +139,7 @@ def reports_of(rows: Iterable[Document], columns: Columns, tally: Counter[str]) 
             scope=row.get(SCOPE, "") if keys[names[1]] == "patient" else "",
             cells={name: cells[name] for name in names[2:]},
             is_withdrawn=WITHDRAWN in row,
+            has_id=bool(row.get("accession")),  # The next folder may use a file's name again.
         )
     if skipped:
         logger.warning(
@@ -171,16 +172,20 @@ def _read_table(path: Path, columns: Columns) -> Iterator[Report]:
         name = cells.get(columns.id or "id", place if has_ids else str(position)).strip()
         yield Report(
             row=number,
-            id=(place if BROKEN in cells and len(name.split()) > 1 else name),
+            id=(place if BROKEN in cells and len(name.split()) > 1 else _shareable(name, number)),
             content=join_text(cells[name] for name in columns.text),
             labels=labels_in(cells, columns.labels),
             group=(filled(cells[group]).strip() or None) if group else None,
             text_columns=columns.text,
             problem=f"{place}: {cells[BROKEN]}" if BROKEN in cells else None,
             cells={name: cells.get(name, "") for name in kept},
-            has_id=bool(name and cells.get(columns.id or "id")),
+            has_id=bool(name and cells.get(columns.id or "id")) and not has_ssn(name),
             weight=_weight(cells.get(WEIGHT, ""), path, number) if columns.labels else 1.0,
         )
+
+
+def _shareable(name: str, row: int) -> str:
+    return f"{without_ssns(name)} (row {row})" if has_ssn(name) else name
 
 
 def _weight(cell: str, path: Path, row: int) -> float:

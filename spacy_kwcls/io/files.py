@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
@@ -84,8 +84,9 @@ def decode(data: bytes, encoding: str | None) -> str:
 
 def _decoding(binary: Any, encoding: str | None) -> IO[str]:
     if not encoding:
-        telling = (line for own in _beyond_ascii(binary) for line in io.BytesIO(own))
-        sample = binary.readline(_BLOCK) + b"".join(islice(filterfalse(bytes.isascii, telling), 20))
+        lines = (line for block in _beyond_ascii(binary) for line in io.BytesIO(block))
+        telling = (line for line in lines if not line.isascii())
+        sample = binary.readline(_BLOCK) + b"".join(islice(telling, 20))
         found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
         encoding = found["encoding"]
         binary.seek(0)

@@ -15,6 +15,7 @@ from ..io.grouping import grouped
 from ..io.naaccr import Items, Patient, item_lengths
 from ..io.wordlists import packaged
 from ..terms.pathology import SITES, site_names
+from ..text.identifiers import has_ssn
 from ..tumors.primaries import group_primaries, merged
 from ..tumors.verdicts import NO, REASONS
 from .cases import case_key
@@ -63,8 +64,9 @@ def entry_of(result: Result, predictor: Predictor) -> Entry:
         if decisions[task.name]["accepted"]
         for name in codes_of(task)
     ]
+    patient = "" if not report.group or has_ssn(report.group) else report.group
     return Entry(
-        *(report.id, report.group or "", case_key(report), report.text, report.cells),
+        *(report.id, patient, case_key(report), report.text, report.cells),
         *(decisions.record, accepted, predictor.fingerprint),
     )
 

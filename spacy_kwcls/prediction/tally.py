@@ -12,6 +12,7 @@ _READING = {
     "resent": "  resent, and counted once",
     "replaced": "  replaced by a later version",
     "withdrawn": "  reports withdrawn, with no row",
+    "withdrawn unseen": "  cancellations of a report that no message gave",
     "files left out": "files left out",
 }
 _WRITING = {
@@ -25,6 +26,7 @@ _WRITING = {
     "rows waiting": "reports that wait for review",
     "rows withdrawn": "withdrawn reports, left out",
     "left waiting": "reports that wait for review, left out",
+    "left unreportable": "reports that are not reportable, left out",
     "patients": "patients written",
     "tumors": "tumours written",
     f"tumours {REVIEWED}": f"  reviewed ({REVIEWED})",

@@ -110,7 +110,7 @@ def _from_hl7(body: bytes) -> list[Report]:
     if body.count(b"MSH") > 5 * MAX_REPORTS:
         raise HTTPException(413, _TOO_MANY)
     tally = Counter[str]()
-    reports = reports_of(read_stream(io.BytesIO(body), tally), Columns(keep_broken=True), tally)
+    reports = reports_of(read_stream(io.BytesIO(body), tally), Columns(keep_broken=True))
     if len(standing := [report for report in reports if not report.is_withdrawn]) > MAX_REPORTS:
         raise HTTPException(413, _TOO_MANY)
     return standing

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from ..classifier.confidence import DEFAULT_TARGET
 from .forms import Form
 from .store import ACCEPTED, DROPPED, Store
 
@@ -45,7 +46,8 @@ def audits(store: Store) -> list[Audit]:
     """Of the random sample alone. A report that someone looked up is likelier to be wrong."""
     model, found = store.setting("model"), []
     for route, name in _NAMES.items():
-        target = Form.saved(store, model).target if route == ACCEPTED and model else SCREEN_TARGET
+        accepted = Form.saved(store, model).target if model else DEFAULT_TARGET
+        target = accepted if route == ACCEPTED else SCREEN_TARGET
         query = (
             "SELECT agrees FROM report WHERE state = 'reviewed' AND audited "
             "AND route = ? ORDER BY decision"

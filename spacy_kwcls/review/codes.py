@@ -7,7 +7,7 @@ from ..icdo.codes import MORPHOLOGY, SUBSITE, icdo_code, icdo_level
 from ..icdo.ranges import UNKNOWN_SITE, code_number, code_table, subsite_code
 from ..io.wordlists import packaged, rows_of
 from ..terms.names import name_key
-from ..terms.pathology import ONLY, PROCEDURE, SITES, TUMORS, site_names, tumor_names
+from ..terms.pathology import NAME, ONLY, PROCEDURE, SITES, TUMORS, site_names, tumor_names
 from ..tumors.coder import Coder
 from ..tumors.knowledge import LONG_TAIL
 
@@ -37,11 +37,14 @@ class CodeBook:
         )
         self._organs = coder.titles()
         named = {
-            SUBSITE: [(subsite_code(site.subsite), site.name) for site in sites],
-            MORPHOLOGY: [(tumor.code, tumor.name) for tumor in tumors],
+            SUBSITE: [(subsite_code(s.subsite), s.name, s.role == NAME) for s in sites],
+            MORPHOLOGY: [(tumor.code, tumor.name, tumor.code[5] == "3") for tumor in tumors],
         }
         self._entries = {
-            kind: [(code, name, f" {name_key(f'{name} {self.title(code)}')}") for code, name in own]
+            kind: [
+                (code, name_key(name), f" {name_key(f'{name} {self.title(code)}')}", is_main)
+                for code, name, is_main in own
+            ]
             for kind, own in named.items()
         }
         self._homes = {
@@ -59,33 +62,26 @@ class CodeBook:
     def search(self, kind: str, query: str) -> list[dict[str, str]]:
         """The codes that start with the query, or have a name whose words start with its words."""
         bare, words = re.sub(r"[\s./-]", "", query).upper(), name_key(query).split()
-        ranked = sorted(
-            (
-                (
-                    not numbered,
-                    name_key(name) != " ".join(words),
-                    code[5:] != "3" and not numbered,
-                    0 if numbered else len(name),
-                    code,
-                )
-                for code, name, key in self._entries.get(kind, ())
-                if (
-                    numbered := re.sub("[./]", "", code)
-                    .removeprefix("C" * bare.isdigit())
-                    .startswith(bare)
-                )
-                or all(f" {word}" in key for word in words)
-            )
-            if words
-            else ()
-        )
-        codes = [own[-1] for own in ranked]
-        if kind == MORPHOLOGY and bare in {code[:4] for code in codes}:
-            codes.sort(key=lambda code: code[5] != "3")
+        ranked = []
+        for code, name, key, is_main in self._entries.get(kind, ()) if words else ():
+            if re.sub("[./]", "", code).removeprefix("C" * bare.isdigit()).startswith(bare):
+                ranked.append((0, code[5:] != "3" and bare == code[:4], False, 0, code))
+            elif all(f" {word}" in key for word in words):
+                ranked.append((1, not is_main, name != " ".join(words), len(name), code))
         typed = [own for own in [icdo_code(query)] if own and icdo_level(own) == kind]
-        return [{"code": code, "name": self.title(code)} for code in dict.fromkeys(typed + codes)][
-            :SUGGESTIONS
-        ]
+        codes = dict.fromkeys(
+            [*typed, *self._as_read(kind, query), *(r[-1] for r in sorted(ranked))]
+        )
+        return [{"code": code, "name": self.title(code)} for code in codes][:SUGGESTIONS]
+
+    def _as_read(self, kind: str, query: str) -> list[str]:
+        """The coder knows a name's other spellings and word orders, once its last word is whole."""
+        words = name_key(query).split()
+        if kind != MORPHOLOGY or not words or words[-1] not in self._coder.reader.lexis.forms:
+            return []
+        choices = (tumor.choices for tumor in self._coder.code([query])[0].tumors[:1])
+        codes = (f"{own['histology'].label}/{own['behavior'].label}" for own in choices)
+        return [code for code in codes if code != "8000/1"]
 
     def doubts(self, tumors: Sequence[Mapping[str, str]]) -> Iterator[str]:
         """What is impossible about each, or unknown."""

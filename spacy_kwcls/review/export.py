@@ -75,6 +75,8 @@ def entries(store: Store, since: str, tally: Counter[str]) -> Iterator[Entry]:
         if not form.has_tumors or (row["route"] == REVIEW and not reviewed):
             tally["left waiting"] += form.has_tumors
             continue
+        record = _reviewed_record(json.loads(row["answer"]), record) if reviewed else record
+        tally["left unreportable"] += record["reportable"] == NO
         accepted = [
             name
             for task, names in form.coded.items()
@@ -83,8 +85,7 @@ def entries(store: Store, since: str, tally: Counter[str]) -> Iterator[Entry]:
         ]
         yield Entry(
             *(row["id"], coded["patient"], coded["patient_key"], row["text"], coded["cells"]),
-            _reviewed_record(json.loads(row["answer"]), record) if reviewed else record,
-            *(accepted, row["model"], reviewed),
+            *(record, accepted, row["model"], reviewed),
         )
 
 

@@ -1,7 +1,7 @@
 """What a reviewer is asked about a model's reports, what is proposed, and what an answer means."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from ..classifier.confidence import DEFAULT_TARGET
@@ -51,6 +51,20 @@ class Form(NamedTuple):
             tumors = []
         labels = {task: decisions.get(task, {}).get("label", "") for task in self.choices}
         return {"tumors": [{name: t[name] for name in ASKED} for t in tumors], "labels": labels}
+
+    def meant(self, task: str, typed: str) -> str:
+        """The class that was typed in any case, the only one that starts so, or a new one."""
+        start = typed.strip().casefold()
+        starting = [own for own in self.choices[task] if start and own.casefold().startswith(start)]
+        same = [own for own in starting if own.casefold() == start]
+        return next(iter(same or starting * (len(starting) == 1)), typed.strip())
+
+    def doubts(self, coded: Coded, answer: Answer) -> Iterator[str]:
+        if coded["error"] and self.has_tumors and not answer["tumors"]:
+            yield "The model could not read this report. Have you seen that it has no tumour?"
+        for task, label in answer["labels"].items():
+            if label and label not in self.choices[task]:
+                yield f"{label!r} would be a new class of {task}."
 
     def labels(self, answer: Answer) -> dict[str, str]:
         """As a table to train on has them: by task, and by code, those of the first tumour."""

@@ -4,7 +4,7 @@ import hmac
 import ipaddress
 import logging
 import traceback
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -47,7 +47,8 @@ class Access:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, sign_in_page: str) -> None:
+    def __init__(self, app: ASGIApp, access: Access, sign_in_page: Callable[[bool], str]) -> None:
+        """`sign_in_page` is told whether a wrong token has been tried."""
         self.app, self.access, self.sign_in_page = app, access, sign_in_page
         self._cookie, self._session = f"kwcls_{access.session[:8]}", access.session[8:]
 
@@ -106,7 +107,7 @@ class Guard:
         )
         if not (has_token or has_session):
             if reads and "text/html" in headers.get("accept", ""):
-                return HTMLResponse(self.sign_in_page, 401)
+                return HTMLResponse(self.sign_in_page("token" in request.query_params), 401)
             return _refusal(401, "Send the token, as `Authorization: Bearer TOKEN`.")
         origin = headers.get("origin", "").lower()
         if not reads and (origin or not has_token) and origin.partition("://")[2] != host:

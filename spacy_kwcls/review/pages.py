@@ -176,16 +176,17 @@ def page_routes(desk: Desk) -> APIRouter:
     @router.post("/reports/{number}/decide")
     def decide(request: Request, number: Number, action: Action) -> dict[str, Any]:
         tumors = [tumor.model_dump() for tumor in action.tumors]
-        if set(doubts := list(desk.codes.doubts(tumors))) - set(action.despite):
-            return {"saved": False, "doubts": doubts}
         with desk.store() as store:
             if not (row := worklist.report_of(store, number)):
                 raise HTTPException(404, "There is no such report.")
             form = Form.saved(store, row["model"])
-            labels = {task: action.labels.get(task, "").strip() for task in form.choices}
+            labels = {task: form.meant(task, action.labels.get(task, "")) for task in form.choices}
             if not (form.has_tumors or any(labels.values())):
                 raise HTTPException(422, "Choose a label first.")
             answer = {"tumors": tumors * form.has_tumors, "labels": labels}
+            doubts = [*desk.codes.doubts(tumors), *form.doubts(json.loads(row["coded"]), answer)]
+            if set(doubts) - set(action.despite):
+                return {"saved": False, "doubts": doubts}
             worklist.decide(store, number, action.version, answer, desk.reviewer(request))
         return {"saved": True}
 

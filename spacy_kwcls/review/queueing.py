@@ -12,13 +12,14 @@ from ..batches import batched
 from ..classifier.decisions import Details
 from ..corpus.reports import MAX_CHARACTERS, Report
 from ..io.header import as_text
+from ..io.hl7.accessions import has_two_patients
 from ..io.hl7.observations import Section
 from ..io.hl7.orders import Order, Patient
 from ..prediction.abstracts import iso_date
 from ..prediction.cases import case_key
 from ..prediction.predictor import Predictor, Result
 from ..prediction.tally import counted, outcome_of
-from ..text.identifiers import without_ssns
+from ..text.identifiers import has_ssn, without_ssns
 from .forms import Form
 from .store import ACCEPTED, CLOSED, DROPPED, OPEN, REVIEW, WITHDRAWN, Store, now
 
@@ -39,6 +40,7 @@ class Queue:
         self.store, self.predictor, self.audit, self.tally = store, predictor, audit, tally
         self.model, self._secret = predictor.fingerprint, store.setting("secret")
         self._new_versions: list[tuple[str, str]] = []
+        self._of_two_patients: set[str] = set()
         with store.writing():
             form = json.dumps(Form.of(predictor)._asdict())
             store.execute("INSERT OR IGNORE INTO model VALUES (?, ?)", (self.model, form))
@@ -52,7 +54,10 @@ class Queue:
         kept = {sent for (sent,) in self.store.execute(query, [as_text(accession)])}
         sent = {_as_json(order) for order in versions if not order.problem}
         self._new_versions += [(as_text(accession), own) for own in sorted(sent - kept)]
-        return list(map(_as_order, sorted(kept - sent)))
+        others = list(map(_as_order, sorted(kept - sent)))
+        if len(kept | sent) > 1 and has_two_patients([*versions, *others]):
+            self._of_two_patients.add(as_text(f"{accession}\n"))
+        return others
 
     def add(self, reports: Iterable[Report]) -> None:
         withdrawn: list[Report] = []
@@ -77,8 +82,29 @@ class Queue:
             self._new_versions.clear()
             withdrawn.clear()
 
+    def _key(self, report: Report, digest: str) -> str:
+        """Where two patients have one accession, the later one's key has the patient too."""
+        if (key := _key(report, digest)) not in self._of_two_patients:
+            return key
+        query = "SELECT coded FROM report JOIN content ON content.number = content WHERE key = ?"
+        coded = self.store.value(query, key)
+        is_first = (
+            not coded or json.loads(coded)["patient_key"] == self._about(report)["patient_key"]
+        )
+        return key if is_first else as_text(f"{key}{self._about(report)['patient_key']}")
+
+    def _about(self, report: Report) -> dict[str, Any]:
+        """Whose it is. A patient who is known by an SSN gets a name that this store alone gives."""
+        patient, key = report.group or "", case_key(report)
+        if has_ssn(patient):
+            patient = key = f"P{_digest(f'{self._secret}{key}')[:12]}"
+        cells = {name: without_ssns(value) for name, value in report.cells.items() if value}
+        return {"cells": cells, "patient": patient, "patient_key": key}
+
     def _withdraw(self, report: Report) -> None:
-        row = self.store.one("SELECT number, state FROM report WHERE key = ?", _key(report, ""))
+        row = self.store.one(
+            "SELECT number, state FROM report WHERE key = ?", self._key(report, "")
+        )
         if row and row["state"] != WITHDRAWN:
             self.store.change(row["number"], state=WITHDRAWN)
 
@@ -87,7 +113,7 @@ class Queue:
         text = as_text(report.text[: MAX_CHARACTERS + 1])
         digest = _digest(text) + _digest(f"{report.doubts}{result.error}")
         key, row = self._find(
-            _key(report, digest if result.error or not report.has_id else ""), digest
+            self._key(report, digest if result.error or not report.has_id else ""), digest
         )
         if row is None:
             self.tally["added"] += 1
@@ -108,7 +134,8 @@ class Queue:
             self.tally["corrected"] += 1
             values = self._routing(result, key) | {"decision": None, "agrees": None}
             # What a registrar has decided, or a model let go, no longer holds.
-            if row["state"] != OPEN or CORRECTED in row["reasons"]:
+            lets_go = values["state"] != OPEN and "preliminary" not in row["reasons"]
+            if row["state"] != OPEN or CORRECTED in row["reasons"] or lets_go:
                 own = values["reasons"].removesuffix(ROUTINE)
                 values |= {
                     "state": OPEN,
@@ -120,9 +147,27 @@ class Queue:
             self.tally["recoded"] += 1
             values = self._routing(result, key)
         else:
-            self.tally["known"] += 1
+            self.tally["corrected" if self._correct_patient(row, report) else "known"] += 1
         if values:
             store.change(number, content=self._keep(result, number, text, digest), **values)
+
+    def _correct_patient(self, row: sqlite3.Row, report: Report) -> bool:
+        """Take a new patient or date for a known text. Its codes and its review still hold."""
+        query = "SELECT * FROM content WHERE report = ? ORDER BY number"
+        contents, about = self.store.execute(query, [row["number"]]).fetchall(), self._about(report)
+        coded = json.loads(contents[-1]["coded"])
+        # An older table may be queued again. A feed's versions have settled what stands.
+        for known in [coded] if report.scope else (json.loads(own["coded"]) for own in contents):
+            same_patient = about["patient"] in ("", known["patient"])
+            if same_patient and about["cells"].items() <= known["cells"].items():
+                return False
+        coded |= (about if about["patient"] else {}) | {"cells": coded["cells"] | about["cells"]}
+        values = dict(contents[-1]) | {"number": None, "coded": json.dumps(coded), "queued": now()}
+        month = iso_date(coded["cells"].get("collected", ""))[:7] or row["month"]
+        self.store.change(
+            row["number"], content=self.store.insert("content", **values), month=month
+        )
+        return True
 
     def _find(self, key: str, digest: str) -> tuple[str, sqlite3.Row | None]:
         """Two texts with one id are two reports within a run, and else a correction."""
@@ -171,14 +216,8 @@ class Queue:
 
     def _keep(self, result: Result, number: int, text: str, digest: str) -> int:
         report, decisions, error = result
-        coded = {
-            "decisions": decisions,
-            "record": decisions.record,
-            "error": error,
-            "cells": {name: value for name, value in report.cells.items() if value},
-            "patient": report.group or "",
-            "patient_key": case_key(report),
-        }
+        coded = {"decisions": decisions, "record": decisions.record, "error": error}
+        coded |= self._about(report)
         values = {"digest": digest, "model": self.model, "queued": now(), "text": text}
         return self.store.insert("content", report=number, coded=json.dumps(coded), **values)
 

@@ -47,7 +47,8 @@ def make_app(predictor: Predictor, store: Store | None, access: Access) -> ASGIA
         async def no_store() -> HTMLResponse:
             return HTMLResponse(TEMPLATES.get_template("bare.html").render(needs_token=False))
 
-    return Guard(app, access, TEMPLATES.get_template("bare.html").render(needs_token=True))
+    bare = TEMPLATES.get_template("bare.html")
+    return Guard(app, access, lambda tried: bare.render(needs_token=True, tried=tried))
 
 
 def listen(host: str, port: int) -> socket.socket:

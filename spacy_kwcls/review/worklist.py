@@ -79,23 +79,24 @@ def skip(store: Store, number: int, version: int, reviewer: str) -> None:
 
 
 def undo(store: Store, reviewer: str) -> int:
-    """Take back the reviewer's last action that still stands, and return its report's number."""
+    """Take back the reviewer's last action that still stands, and return its report's number.
+
+    One that another reviewer or a correction has overtaken is passed over.
+    """
     standing = "action != 'undo' AND NOT EXISTS (SELECT 1 FROM decision WHERE undoes = own.number)"
-    last = f"SELECT * FROM decision AS own WHERE {standing} AND {{}} ORDER BY number DESC LIMIT 1"
+    last = f"SELECT * FROM decision AS own WHERE {standing} AND {{}} ORDER BY number DESC"
     with store.writing():
-        if not (action := store.one(last.format("reviewer = ?"), reviewer)):
-            raise ConflictError("There is nothing to undo.")
-        number = action["report"]
-        report, latest = report_of(store, number), store.one(last.format("report = ?"), number)
-        assert report is not None
-        if (
-            latest["number"] != action["number"]
-            or report["content"] != action["content"]
-            or report["state"] == WITHDRAWN
-        ):
-            raise ConflictError(
-                f"Report {report['id']} has changed since, so that can't be undone."
-            )
+        refusal = "There is nothing to undo."
+        for action in store.execute(last.format("reviewer = ?"), [reviewer]):
+            number = action["report"]
+            report, latest = report_of(store, number), store.one(last.format("report = ?"), number)
+            assert report is not None
+            same = (latest["number"], report["content"]) == (action["number"], action["content"])
+            if same and report["state"] != WITHDRAWN:
+                break
+            refusal = f"Report {report['id']} has changed since, so that can't be undone."
+        else:
+            raise ConflictError(refusal)
         _log(store, report, UNDO, reviewer, undoes=action["number"])
         if action["action"] == SKIP:
             store.change(number, position=report["position"] - 1)

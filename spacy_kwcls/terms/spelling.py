@@ -1,7 +1,6 @@
 """Mending misspelt words: a word that is one slip of the pen from a known one stands for it."""
 
 from collections.abc import Container, Iterable, Sequence
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -73,11 +72,16 @@ def _mendable(word: str) -> bool:
     return len(word) >= MIN_LENGTH and word.isalpha()
 
 
+def _shared_start(first: str, second: str) -> int:
+    same = 0
+    while first[same : same + 1] == second[same : same + 1] != "":
+        same += 1
+    return same
+
+
 def is_slip(written: str, meant: str, any_letter: bool) -> bool:
     """Whether one letter after the first is added, dropped, changed or swapped."""
-    same = 0
-    while written[same : same + 1] == meant[same : same + 1] != "":
-        same += 1
+    same = _shared_start(written, meant)
     a, b = written[same:], meant[same:]
     if a and b and a[1:] == b[1:]:
         # Another consonant most often makes another word: injection, infection.
@@ -106,7 +110,7 @@ class SlipIndex:
         alike = (known for end in ends for known in self._index.get((end, len(word)), ()))
         meant = [known for known in alike if is_slip(word, known, known in self._nouns)]
         # A word's last letters are the least often wrong.
-        return min(meant, key=lambda known: len(commonprefix([known, word])), default=None)
+        return min(meant, key=lambda known: _shared_start(known, word), default=None)
 
 
 def _ends(word: str) -> tuple[str, str]:

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable
 
-SSN = re.compile(r"(?<![\d-])\d{3}([- ])\d\d\1\d{4}(?![\d-])")
-_LABELLED = re.compile(r"(?i)(?:ssn?|security(?: n\w+)?)\W{0,5}\d{3} ?\d\d ?\d{4}\b")
+SSN = re.compile(r"(?<!\d)(?<!\d-)\d{3}([- ])\d\d\1\d{4}(?![\d-])")
+_LABELLED = re.compile(
+    r"(?i)(?:ssn?|soc\w*\W{0,2}sec\w*|security)(?:\W{1,2}n\w+)?(?: is)?\W{0,5}"
+    r"\d{3}[ .]?\d\d[ .]?\d{4}\b"
+)
 # Finding none of these is far quicker than finding no number.
-_LABELS = "SSN", "SS#", "SS #", "ssn", "ecurity", "ECURITY"
+_LABELS = "SSN", "SS#", "SS #", "SS N", "SS:", "ssn", "ecurity", "ECURITY", "Soc", "SOC ", "SOC."
 _DASHED = re.compile(r"-\d\d-\d{4}")
 
 
@@ -25,6 +28,10 @@ def without_ssns(text: str, known: Iterable[str] = ()) -> str:
     if any(map(text.__contains__, _LABELS)):
         text = _LABELLED.sub(_mask, text)
     return text
+
+
+def has_ssn(text: str, known: Iterable[str] = ()) -> bool:
+    return len(text) >= 9 and without_ssns(text, known) != text
 
 
 def _mask(match: re.Match[str]) -> str:

@@ -15,7 +15,7 @@ from ..io.wordlists import packaged, rows_of
 from .verdicts import VERDICTS
 
 Codes = Mapping[str, Any]
-_SIDES = {"1", "2"}
+_SIDES, _SKIN = {"1", "2"}, "C44"
 
 
 @cache
@@ -55,8 +55,11 @@ def merged(tumors: Sequence[Codes]) -> dict[str, Any]:
     kinds = {_numbers(tumor)[1] for tumor in tumors}
     best = max(tumors, key=kind_rank)
     place = max([best, *tumors], key=lambda t: (_detail(t)[0], t["subsite"][4:] not in ("", "9")))
+    # The side of an arm's lesion says nothing of one on the trunk.
+    here = place["subsite"], f"{place['site']}.9", ""
+    near = [tumor for tumor in tumors if tumor["subsite"] in here or tumor["site"] != _SKIN]
     side = max(
-        [place, *tumors], key=lambda t: t["laterality"] in _SIDES and t["site"] == place["site"]
+        [place, *near], key=lambda t: t["laterality"] in _SIDES and t["site"] == place["site"]
     )
     return {
         **best,

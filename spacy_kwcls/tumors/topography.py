@@ -227,7 +227,7 @@ def subsite_candidates(
 
 @inner
 def names_site(places: Array, site: int) -> bool:
-    """Whether a phrase means that site and no other."""
+    """Whether a phrase of the pathologist's own means that site and no other."""
     start = 0
     while start < len(places):
         end, own, other = start, False, False
@@ -235,7 +235,7 @@ def names_site(places: Array, site: int) -> bool:
             fits = (places[end].value // 10 == site) & ~places[end].denied
             own, other = own | places[end].named & fits, other | places[end].named & ~fits
             end += 1
-        if own and not other:
+        if own and not other and not HISTORY[places[start].section]:
             return True
         start = end
     return False

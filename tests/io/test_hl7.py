@@ -144,6 +144,37 @@ VERSIONS = {
         ],
         "Left.",
     ),
+    "cancelled on the same day": (
+        [message("A", "Left.", time="202601011030"), message("A", [], status="X", time="20260101")],
+        "yes",
+    ),
+    "corrected twice in a day": (
+        [CORRECTION, message("A", "Both.", status="C", time="20260103").replace("0301", "0302")],
+        "Both.",
+    ),
+    "corrected, under the laboratory's codes": (
+        [
+            message("A", [observation("Left.", "1^Result^L")]),
+            message("A", [observation("Right.", "1^Result^L")], status="C"),
+        ],
+        "Result:\nRight.",
+    ),
+    "addendum reworded": (
+        [
+            FINAL,
+            message("A", "ER is positive.", kind=ADDENDUM),
+            message("A", "ER is negative.", kind=ADDENDUM, status="C"),
+        ],
+        "Final diagnosis:\nLeft.\n\nAddendum:\nER is negative.",
+    ),
+    "the uncorrected text repeated beside an addendum": (
+        [
+            FINAL,
+            CORRECTION,
+            message("A", [observation("Left."), observation("More.", ADDENDUM)], time="20260104"),
+        ],
+        "Final diagnosis:\nRight.\n\nAddendum:\nMore.",
+    ),
     "reinstated": (
         [FINAL, message("A", [], status="X"), message("A", "Left.", time="20260107")],
         "Left.",
@@ -204,6 +235,41 @@ def test_a_damaged_message_costs_its_own_row(damaged, reason):
     assert "message 2: " in middle and reason in middle and "Secret" not in middle
 
 
+LATER = {"time": "20260109"}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        message("A", [observation("Three cores.", "G^Gross description^L")], status="C", **LATER),
+        message("A", [observation("Negative.", "H^HER2^L")], status="C", kind="FISH", **LATER),
+        message("A", "B. Node: benign.", status="C", **LATER),
+        message("A", [observation("Entered in error.", status="W")], status="C", **LATER),
+        message("A", "ER is positive.", kind=ADDENDUM, status="C", **LATER),
+        message("A", [], status="X", kind="FISH", **LATER),
+        message("A", [], status="X", patient="2^^^^MR", **LATER),
+    ],
+)
+def test_a_change_to_something_else_leaves_the_cancer_and_asks_for_a_look(later):
+    first = message("A", "A. Skin: melanoma.\nB. Node: none found.")
+    (row,) = read(first, message("A", "Levels show lymphoma.", kind=ADDENDUM), later)
+    assert "melanoma" in row["text"] and "lymphoma" in row["text"]
+    assert (row[DOUBTS], row["patient"]) == ("amended", "1")
+
+
+def test_a_pdf_is_read_beside_a_long_text_with_no_diagnosis():
+    gross = observation("Tan tissue. " * 40, "22634-0")
+    assert "melanoma" in texts(message("A", [gross, attachment(pdf([text_page("melanoma")]))]))[0]
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["SSN is 787654321", "Soc Sec #: 787654321", "SS No. 787.65.4321", "MRN-787-65-4321"],
+)
+def test_a_labelled_ssn_is_blanked_out(written):
+    assert "4321" not in texts(message("A", written))[0]
+
+
 def test_a_batch_that_lacks_messages_says_so():
     assert "lacks 3 of the messages" in texts(f"BHS|^~\\&\r{FEED}BTS|5\r")[-1]
 
@@ -228,7 +294,13 @@ def test_sections_synoptic_answers_and_pdfs_become_text():
 
 @pytest.mark.parametrize(
     "patient",
-    ["078051120^^^^SS", "078-05-1120", "078051120^^^^SS~078051120^^^^MR", "078051120^^^USSSA"],
+    [
+        "078051120^^^^SS",
+        "078-05-1120",
+        "078051120^^^^SS~078051120^^^^MR",
+        "078051120^^^USSSA",
+        "078051120^^^^SS~0078051120^^^^MR",
+    ],
 )
 def test_an_ssn_is_in_no_column(patient):
     (row,) = read(message("A", "Melanoma of patient 078051120, or 078-05-1120.", patient=patient))

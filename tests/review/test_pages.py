@@ -108,7 +108,7 @@ def test_codes_by_name_number_and_next_likeliest_and_adding_and_removing(desk):
     own.page.keyboard.press("x")
     own.enter("a", "upper outer")
     own.enter("h", "lobular carc")
-    own.enter("l", "2")
+    own.enter("l", "left")
     own.page.keyboard.press("k")
     own.enter("h", "8490")
     own.go("Enter")
@@ -157,6 +157,7 @@ def test_filter_by_reason_search_by_id_and_an_unmarked_audit(desk):
 
 def test_two_reviewers_get_different_reports_and_cannot_overwrite_each_other(desk):
     first, second = desk(dict.fromkeys("AB", LUNG)), desk()
+    assert first.page.input_value("#reviewer") != second.page.input_value("#reviewer")
     second.page.fill("#reviewer", "Second shift")
     second.page.keyboard.press("Enter")
     for own in (first, second):
@@ -172,11 +173,18 @@ def test_two_reviewers_get_different_reports_and_cannot_overwrite_each_other(des
     ]
 
 
+def test_an_unread_report_is_not_confirmed_as_benign_by_one_key(desk):
+    own = desk({"A": "?"})
+    own.go("Enter")
+    own.page.keyboard.press("Enter")
+    expect(own.page.locator("#doubts")).to_contain_text("could not read")
+
+
 def test_a_radiology_flag(desk):
     own = desk({"A": "No ascites. Possible lymphoma.", "B": "Clear lungs."}, "builtin:radiology")
     own.go("Enter")
     assert "".join(own.page.locator(".flagged").all_inner_texts()) == "Possible lymphoma."
-    own.page.keyboard.press("1")
+    own.enter("c", "Non")
     own.go("Enter")
     rows = own.exported()
     assert (rows["A"]["label"], rows["A"]["model_label"]) == ("non-cancer", "cancer")
@@ -193,6 +201,8 @@ def test_a_user_s_own_labels(desk, tmp_path):
     own = desk({"A": LUNG}, tmp_path / "model")
     own.go("Enter")
     own.enter("c", "a new ward")
+    own.page.keyboard.press("Enter")
+    expect(own.page.locator("#doubts")).to_contain_text("a new class")
     own.go("Enter")
     assert own.exported()["A"]["ward"] == "a new ward"
 

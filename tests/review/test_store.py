@@ -91,6 +91,53 @@ def test_hl7_versions_of_different_days_make_one_report(path, store):
         confirm(store, 1)
 
 
+def test_a_corrected_patient_is_taken_and_the_review_still_holds(path, store):
+    first = message("A", LEFT, patient="11^^^^MR")
+    for day in (first, message("A", LEFT, status="C", time="20260105", patient="22^^^^MR"), first):
+        queue(path, day)
+        if states(store) == ["open"] and not worklist.history(store, 1):
+            confirm(store, 1)
+    run("export", path, "--output", path.with_name("out.xml"))
+    ((_, (tumor,)),) = patients_in(path.with_name("out.xml"))
+    assert (tumor["medicalRecordNumber"], tumor["abstractedBy"]) == ("22", "KWR")
+
+
+def test_two_patients_with_one_accession_stay_two_reports(path, store):
+    days = message("A", LEFT), message("A", RIGHT, patient="2^^^^MR", time="20260101")
+    for day in (*days, *days[::-1]):
+        queue(path, day)
+    assert [worklist.report_of(store, n)["text"] for n in (1, 2)] == [LEFT, RIGHT]
+    assert states(store) == ["open"] * 2 and "corrected" not in worklist.reason_counts(store)
+
+
+def test_a_waiting_cancer_is_not_closed_by_another_text_of_its_name(path, store, tmp_path):
+    (tmp_path / "files").mkdir()
+    for text in (LEFT, "Breast: fibroadenoma."):
+        (tmp_path / "files/report.txt").write_text(text)
+        run("queue", "builtin:pathology", tmp_path / "files", "--store", path, "--audit=0")
+        queue(path, [{"id": "A", "text": text}], "--audit=0")
+    assert states(store) == ["open", "open", "closed"]
+
+
+def test_an_ssn_that_is_a_table_s_id_or_patient_is_written_nowhere(path, tmp_path):
+    queue(path, [{"id": "078-05-1120", "patient": "078-05-1120", "text": t} for t in (LEFT, RIGHT)])
+    source = "builtin:pathology", tmp_path / "input.csv"
+    run("predict", *source, "--output", tmp_path / "out1.csv", "--keep", "patient")
+    run("predict", *source, "--output", tmp_path / "out2.csv", "--case=patient")
+    run("predict", *source, "--output", tmp_path / "out3.xml")
+    run("export", path, "--output", tmp_path / "out4.csv")
+    assert not any(b"05-1120" in own.read_bytes() for own in [path, *tmp_path.glob("out*")])
+    rows = read_csv(tmp_path / "out4.csv")
+    assert rows[0]["patient"] == rows[1]["patient"] and rows[0]["id"] != rows[1]["id"]
+
+
+def test_undo_passes_over_what_another_reviewer_has_overtaken(path, store):
+    queue(path, [{"id": name, "text": LEFT} for name in "AB"])
+    for number, reviewer in ((1, "first"), (2, "first"), (2, "second")):
+        confirm(store, number, reviewer)
+    assert worklist.undo(store, "first") == 1 and states(store) == ["open", "reviewed"]
+
+
 def test_undo_goes_back_through_one_s_own_decisions_alone(path, store):
     queue(path, [{"id": "A", "text": LEFT}])
     confirm(store, 1, grade="1")

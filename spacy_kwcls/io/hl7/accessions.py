@@ -1,14 +1,25 @@
 """One report from all the versions of an accession, in whatever order they came."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .observations import ADDENDUM, DIAGNOSIS, HISTORY, NAMED, SYNOPTIC, WHOLE, Section
+from .observations import (
+    ADDENDUM,
+    DIAGNOSIS,
+    HISTORY,
+    NAMED,
+    SYNOPTIC,
+    WHOLE,
+    Section,
+    is_diagnosis,
+)
 from .orders import CANCELLED, CORRECTED, FINAL, PRELIMINARY, Order, Patient
 
 MAX_VERSIONS = 200
 _VERDICTS = DIAGNOSIS, SYNOPTIC, WHOLE, NAMED
+_PART = re.compile(r"^ *(?:part )?([a-z])[.):] ", re.IGNORECASE | re.MULTILINE)
 
 
 class Accession(NamedTuple):
@@ -51,7 +62,7 @@ def _without_repeats(orders: Iterable[Order]) -> list[Order]:
     """In order of time. A correction may go back to an earlier text, but a final can't."""
     distinct: dict[tuple, Order] = {}
     withdrawals = 0
-    for order in sorted(orders, key=lambda own: (own.time, own.status, own)):
+    for order in sorted(orders, key=lambda own: (own.time, own.status, own.sent, own)):
         dated = order.is_dated and order.status >= CORRECTED
         key = order.patient[0], order.report_type, order.status, order.sections, order.struck
         # Only a final with a later time of its own undoes a cancellation.
@@ -61,11 +72,15 @@ def _without_repeats(orders: Iterable[Order]) -> list[Order]:
     return list(distinct.values())
 
 
+def has_two_patients(orders: Iterable[Order]) -> bool:
+    return len(_by_patient(_without_repeats(own for own in orders if not own.problem))) > 1
+
+
 def _by_patient(orders: list[Order]) -> list[list[Order]]:
     """A laboratory may use a number twice. A correction, though, may be of the patient."""
     groups: list[list[Order]] = []
     for order in orders:
-        same = (own for own in groups if not _are_two(own[-1].patient, order.patient))
+        same = (own for own in groups if not _are_two(_latest(own).patient, order.patient))
         if own := next(same, groups[-1] if groups and order.status >= CORRECTED else None):
             own.append(order)
         else:
@@ -93,34 +108,37 @@ def _settle(orders: list[Order], tally: Counter[str]) -> Accession:
         alike = [own for own in standing if _kind(own) == _kind(order)]
         reports = [own for own in standing if not own.is_addendum]
         if order.status == CANCELLED:
-            gone = alike if order.is_addendum or 0 < len(alike) < len(reports) else standing
+            whole = not order.is_addendum and (len(alike) == len(reports) or not order.report_type)
+            gone = standing if whole else alike
+            gone = [own for own in gone if not _are_two(own.patient, order.patient)]
+            # It is of another test or another patient, or else it names this one badly.
+            doubts.update(["amended"] * bool(standing and not gone))
         elif order.status == PRELIMINARY and any(own.status > PRELIMINARY for own in alike):
             tally["replaced"] += 1
             continue
         elif order.status < CORRECTED:
             gone = [own for own in alike if own.status == PRELIMINARY]
         elif order.is_addendum:
-            gone = alike[-1:]
-        elif _has_verdict(order):
+            # Some laboratories mark every addendum as a correction.
+            gone = [own for own in alike if _is_rewording(order, own)][-1:]
+            doubts.update(["amended"] * bool(alike and not gone))
+        elif _restates(order, alike or reports):
             gone = alike or reports
         else:
             # It is a note on the diagnosis, and can't take its place.
             gone = []
             doubts.update(["amended"] * bool(order.sections))
         tally["replaced"] += len(gone) * (order.status != CANCELLED)
-        standing = [_struck(own, order.struck) for own in standing if own not in gone]
+        kept = [own for own in standing if own not in gone]
+        standing = [_struck(own, order.struck) for own in kept]
+        # It marks as wrong what we can't find.
+        doubts.update(["amended"] * bool(order.struck and kept and kept == standing and not gone))
         standing += [order] * (order.status != CANCELLED)
     standing = [own for own in standing if own.sections]
-    latest = max(
-        reversed(orders),
-        key=lambda own: (
-            own.patient.is_record_number,
-            bool(own.patient.patient),
-            not own.is_addendum,
-        ),
-    )
+    latest = _latest(orders)
     latest = latest._replace(collected=latest.collected or max(own.collected for own in orders))
     if not standing and any(own.status == CANCELLED or own.struck for own in orders):
+        tally["withdrawn" if any(own.sections for own in orders) else "withdrawn unseen"] += 1
         return Accession(latest, is_withdrawn=True)
     if not standing:
         return Accession(latest._replace(problem="the message has no text, and may be cut short"))
@@ -134,8 +152,38 @@ def _kind(order: Order) -> tuple[str, bool]:
     return order.report_type, order.is_addendum
 
 
-def _has_verdict(order: Order) -> bool:
-    return any(section.role in _VERDICTS for section in order.sections)
+def _latest(orders: list[Order]) -> Order:
+    """The version that says best who the patient is."""
+
+    def merit(own: Order) -> tuple[bool, ...]:
+        named = own.patient.is_record_number, bool(own.patient.patient)
+        return own.status != CANCELLED, *named, not own.is_addendum
+
+    return max(reversed(orders), key=merit)
+
+
+def _restates(correction: Order, earlier: list[Order]) -> bool:
+    """Whether it has a diagnosis for every specimen, and so can take the others' place."""
+    new, old = _verdicts([correction]), _verdicts(earlier)
+    parts = [
+        {mark.upper() for own in one for mark in _PART.findall(own.text)} for one in (new, old)
+    ]
+    if not new or (parts[0] and parts[0] < parts[1]):
+        return False
+    return any(map(is_diagnosis, new)) or {s.heading for s in old} <= {s.heading for s in new}
+
+
+def _verdicts(orders: list[Order]) -> list[Section]:
+    return [own for order in orders for own in order.sections if own.role in _VERDICTS]
+
+
+def _is_rewording(later: Order, earlier: Order) -> bool:
+    """Whether they share half of the longer one's words."""
+    first, second = (
+        set(re.findall(r"\w+", " ".join(own.text for own in order.sections).lower()))
+        for order in (later, earlier)
+    )
+    return 2 * len(first & second) >= max(len(first), len(second))
 
 
 def _struck(order: Order, lines: Sequence[str]) -> Order:
@@ -153,10 +201,12 @@ def _sections(standing: list[Order], versions: list[Order]) -> tuple[list[Sectio
     """Each once, with the addenda last; and whether a second final has another diagnosis."""
     sections, restated, kinds = list[Section](), False, set()
     seen: set[str] = set()
-    # An addendum may repeat the whole report, even as it was before its correction.
-    replaced = {s.text for own in versions if not own.is_addendum for s in own.sections}
     for order in sorted(standing, key=lambda own: own.is_addendum):
-        earlier = seen | replaced if order.is_addendum and sections else set(seen)
+        earlier = set(seen)
+        if sections and any(own.role == ADDENDUM for own in order.sections) | order.is_addendum:
+            # An addendum may repeat the whole report, even as it was before its correction.
+            others = (own for own in versions if not own.is_addendum and own != order)
+            earlier.update(section.text for own in others for section in own.sections)
         for role, heading, text in order.sections:
             seen.add(text)
             if text in earlier:

@@ -18,7 +18,10 @@ _STRUCK = "D", "W", "X"
 _TEMPLATE_NOTES = re.compile(r"^\?|\s*\((?:Notes? [A-Z, ]{1,20}|required [^()]{1,60})\)")
 _PART_MARK = re.compile(r"\s{0,9}(?:(?:part|specimen) ?#?\w{1,2}\b|\(?\w{1,2}[.):])", re.IGNORECASE)
 _PREFIX = re.compile(r"^path(?:ology)? report[. ]+", re.IGNORECASE)
-# More text than this is a report, and a PDF beside it a copy.
+_DIAGNOSIS_NAME = re.compile(
+    r"^(?!.*(?:clinical|operative|op |gross|comment)).*(?:diagnos|dx)", re.IGNORECASE
+)
+# A diagnosis of more text than this is a report, and a PDF beside it a copy.
 _SHORT_TEXT = 300
 
 
@@ -35,6 +38,12 @@ class Content(NamedTuple):
     is_corrected: bool
     is_partial: bool
     """Whether it has a document that can't be read."""
+
+
+def is_diagnosis(section: Section) -> bool:
+    """By its code, or by the laboratory's own name for it."""
+    named = section.role == NAMED and _DIAGNOSIS_NAME.search(section.heading)
+    return section.role in (DIAGNOSIS, SYNOPTIC, WHOLE) or bool(named)
 
 
 @cache
@@ -84,10 +93,11 @@ def read_content(
             elif role != "metadata":
                 lines.append((role, heading, part.strip(), text))
     sections, partial = _sections(lines), False
-    if documents and sum(len(own.text) for own in sections if own.role != HISTORY) < _SHORT_TEXT:
+    if documents and sum(len(own.text) for own in sections if is_diagnosis(own)) < _SHORT_TEXT:
+        has_text = sum(len(own.text) for own in sections if own.role != HISTORY) >= _SHORT_TEXT
         for document in documents:
             text, problem, scans = _read_document(document, pdfs)
-            if problem and not any(own.role in (DIAGNOSIS, SYNOPTIC) for own in sections):
+            if problem and not (has_text or any(s.role in (DIAGNOSIS, SYNOPTIC) for s in sections)):
                 raise DamagedError(problem)
             partial |= scans or bool(problem)
             sections += [Section(WHOLE, "", text)] * (not problem)

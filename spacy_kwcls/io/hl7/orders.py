@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ...text.identifiers import SSN, digits_of, without_ssns
+from ...text.identifiers import SSN, digits_of, has_ssn, without_ssns
 from ..pdf import PdfReader
 from .observations import ADDENDUM, Section, codes, read_content
 from .syntax import DamagedError, Message, field
@@ -46,6 +46,8 @@ class Order(NamedTuple):
     struck: tuple[str, ...] = ()
     is_partial: bool = False
     problem: str | None = None
+    sent: str = ""
+    """When its message was sent, which orders versions of the same `time`."""
 
     @property
     def is_addendum(self) -> bool:
@@ -66,7 +68,10 @@ def read_orders(message: Message, pdfs: PdfReader, gives_statuses: set[str]) -> 
     except DamagedError as error:
         patient = next((_patient(message, s) for s in message.segments if s[0] == "PID"), Patient())
         accession = without_ssns(message.part(message.field("OBR", 3))[:50], patient.ssns)
-        return [Order(accession, *laboratory, patient._replace(ssns=()), problem=str(error))]
+        collected = _date(message.field("OBR", 7))
+        return [
+            Order(accession, *laboratory, patient._replace(ssns=()), collected, problem=str(error))
+        ]
 
 
 def _check(message: Message, laboratory: str, gives_statuses: set[str]) -> None:
@@ -114,7 +119,9 @@ def _orders(message: Message, laboratory: tuple[str, str], pdfs: PdfReader) -> I
             status = CANCELLED
         elif status == FINAL and content.is_corrected:
             status = CORRECTED
-        time = _instant(request[22])
+        time, sent = (
+            _instant(own, status >= CORRECTED) for own in (request[22], message.field("MSH", 7))
+        )
         yield Order(
             without_ssns(accession, patient.ssns),
             *laboratory,
@@ -122,11 +129,12 @@ def _orders(message: Message, laboratory: tuple[str, str], pdfs: PdfReader) -> I
             _date(request[7]),
             report_type,
             status,
-            time or _instant(message.field("MSH", 7)),
+            time or sent,
             bool(time),
             tuple(s._replace(text=without_ssns(s.text, patient.ssns)) for s in content.sections),
-            tuple(content.struck),
+            tuple(without_ssns(line, patient.ssns) for line in content.struck),
             content.is_partial,
+            sent=sent,
         )
 
 
@@ -163,7 +171,7 @@ def _patient(message: Message, segment: list[str]) -> Patient:
             others.append((kind.upper() in ("MR", "MRN"), value, issuer))
     known = tuple(sorted(own for own in ssns if len(own) == 9 and own.isascii() and own.isdigit()))
     # Some laboratories use the SSN as the record number too.
-    usable = [own for own in others if without_ssns(own[1], known) == own[1]]
+    usable = [own for own in others if not has_ssn(own[1].lstrip("0").zfill(9), known)]
     is_record_number, value, issuer = max(usable, key=lambda own: own[0], default=(False, "", ""))
     names = message.part(segment[5]).partition(message.marks[4])[0], message.part(segment[5], 2)
     return Patient(
@@ -181,10 +189,11 @@ def _date(written: str) -> str:
     return "-".join(filter(None, (digits[:4], digits[4:6], digits[6:8])))
 
 
-def _instant(written: str) -> str:
+def _instant(written: str, late: bool) -> str:
+    """A day with no hour is taken at its start; or if `late`, as for a change, at its end."""
     if not (match := _TIME.match(written.strip())):
         return ""
-    digits = match[1].ljust(14, "0")
+    digits = match[1] + ("00001231235959" if late else "0" * 14)[len(match[1]) :]
     if match[2]:
         try:
             instant = datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}{match[2]}")

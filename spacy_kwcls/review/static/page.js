@@ -33,9 +33,15 @@ export async function act(work) {
 
 document.querySelector("#undo").onclick = () => act(async () => `/reports/${(await post("/undo")).report}${location.search}`);
 
-document.querySelector("#reviewer").onchange = ({target}) => {
-  document.cookie = `kwcls_reviewer=${encodeURIComponent(target.value)}; path=/; max-age=31536000; samesite=lax`;
+const reviewer = document.querySelector("#reviewer");
+reviewer.onchange = () => {
+  document.cookie = `kwcls_reviewer=${encodeURIComponent(reviewer.value)}; path=/; max-age=31536000; samesite=lax`;
 };
+// Two browsers with no name must not be one reviewer, or each could undo the other's work.
+if (!reviewer.disabled && !/(^|; )kwcls_reviewer=[^;]/.test(document.cookie)) {
+  reviewer.value += `-${Math.random().toString(36).slice(2, 6)}`;
+  reviewer.onchange();
+}
 
 // A key presses or enters whatever has it as `data-key`, in the tumour in hand if there are several.
 document.addEventListener("keydown", event => {

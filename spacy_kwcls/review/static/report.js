@@ -1,7 +1,7 @@
 // Editing a report's answer, and sending it.
 
 import {act, complain, post} from "./page.js";
-import {searchable, setCode} from "./search.js";
+import {byName, searchable, setCode} from "./search.js";
 
 const form = document.querySelector("#answer"), text = document.querySelector("#text");
 const doubts = form.querySelector("#doubts"), {report, version, reason} = form.dataset;
@@ -20,6 +20,7 @@ function takeInHand(card) {
 
 function prepare(card) {
   card.querySelectorAll(".code input").forEach(searchable);
+  card.querySelectorAll("select").forEach(byName);
   card.addEventListener("focusin", () => takeInHand(card));
   card.querySelector(".remove").onclick = () => {
     card.remove();
@@ -74,6 +75,7 @@ const decide = reportable => act(async () => {
   const answer = await post(`/reports/${report}/decide`, {version, tumors, labels: Object.fromEntries(own), despite});
   if (answer.saved) return next;
   showDoubts(despite = answer.doubts);
+  doubts.scrollIntoView({block: "nearest"});
   complain("Not saved yet: see the warning. Confirm again to save it as it is.");
 });
 

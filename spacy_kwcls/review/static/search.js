@@ -49,3 +49,18 @@ export function searchable(input) {
     input.settled = latest.catch(() => {}).then(() => input.value === input.dataset.code ? show([]) : choose(place));
   };
 }
+
+// A browser finds an option only by its start, which here is its code.
+export function byName(select) {
+  let typed = "";
+  select.onfocus = () => { typed = ""; };
+  select.onkeypress = event => {
+    typed += event.key.toLowerCase();
+    const options = [...select.options];
+    const found = options.find(own => own.value.toLowerCase() === typed) ?? options.find(own => own.text.startsWith(typed, 2));
+    if (!found) return void (typed = "");
+    event.preventDefault();
+    select.value = found.value;
+    select.dispatchEvent(new Event("change", {bubbles: true}));
+  };
+}
