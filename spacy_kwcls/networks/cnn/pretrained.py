@@ -36,7 +36,8 @@ def word2vec(
     logger.info("Starting the embeddings of %s words.", f"{len(vocabulary.words):,}")
     chosen = np.random.default_rng(seed).permutation(len(texts))[:MAX_WORD2VEC_REPORTS]
     sentences = _Sentences([vocabulary.rows(word_keys(texts[i])) for i in chosen])
-    options = {"sg": 1, "window": 3, "sample": 1e-4} if skip_gram else {}
+    # Two negative words serve as well as gensim's five, in half the time.
+    options = {"sg": 1, "window": 3, "sample": 1e-4, "negative": 2} if skip_gram else {}
     # More than one worker would make the vectors differ from run to run.
     model = Word2Vec(vector_size=width, min_count=1, workers=1, seed=seed, **options)
     model.build_vocab(sentences)
