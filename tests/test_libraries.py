@@ -23,7 +23,7 @@ def test_a_full_gpu_is_not_called_a_damaged_model(monkeypatch, refusal, tmp_path
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     monkeypatch.setattr(spacy, "load", load)
-    message = refusal("predict", MODEL, DEMO / "reports.csv", "--output", tmp_path / "o.csv")
+    message = refusal("calibrate", MODEL, DEMO / "reports.csv", "--output", tmp_path / "model")
     assert "out of memory" in message and "damaged" not in message
 
 

@@ -230,7 +230,7 @@ def _awaits_a_better_model(row: sqlite3.Row, digest: str) -> bool:
 def _key(report: Report, digest: str) -> str:
     """A row's number is no id: the next file has the same ones. Such a report goes by its text."""
     laboratory = report.cells.get("laboratory_id") or report.cells.get("laboratory", "")
-    name = report.id if report.has_id else report.group or ""
+    name = report.id if report.has_id else without_ssns(report.group or "")
     return as_text("\n".join([laboratory.strip(), name, digest]).casefold())
 
 

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_kwcls.networks.cnn import convolution, portable
+from spacy_kwcls.networks.cnn import cache, portable
 from spacy_kwcls.networks.cnn.network import WordCNN
 from spacy_kwcls.text.vocabulary import Vocabulary
 from tests.support import conv1d_logits, gradients
@@ -109,7 +109,7 @@ def test_scores_do_not_depend_on_the_batch():
 def test_a_full_cache_changes_nothing(monkeypatch, cached_words):
     texts = make_texts([20, 25, 300, 20, 3])
     expected = torch.cat([predict(make_network(), [text]) for text in texts])
-    monkeypatch.setattr(convolution, "CACHE_BYTES", cached_words * 12 * 128 * 4)
+    monkeypatch.setattr(cache, "CACHE_BYTES", cached_words * 12 * 128 * 4)
     network = make_network()
     assert torch.equal(torch.cat([predict(network, [text]) for text in texts]), expected)
 
