@@ -128,9 +128,10 @@ def reports_of(rows: Iterable[Document], columns: Columns) -> Iterator[Report]:
             skipped.append(row[BROKEN])
             continue
         cells = {name: row.get(key, "") for name, key in keys.items()}
+        own = cells[names[0]] or row["id"]
         yield Report(
             number,
-            _shareable(cells[names[0]] or row["id"], number),
+            f"{without_ssns(own)} (report {number})" if has_ssn(own) else own,
             row.get("text", ""),
             {},
             cells[names[1]] or None,
@@ -172,20 +173,16 @@ def _read_table(path: Path, columns: Columns) -> Iterator[Report]:
         name = cells.get(columns.id or "id", place if has_ids else str(position)).strip()
         yield Report(
             row=number,
-            id=(place if BROKEN in cells and len(name.split()) > 1 else _shareable(name, number)),
+            id=(place if BROKEN in cells and len(name.split()) > 1 else name),
             content=join_text(cells[name] for name in columns.text),
             labels=labels_in(cells, columns.labels),
             group=(filled(cells[group]).strip() or None) if group else None,
             text_columns=columns.text,
             problem=f"{place}: {cells[BROKEN]}" if BROKEN in cells else None,
             cells={name: cells.get(name, "") for name in kept},
-            has_id=bool(name and cells.get(columns.id or "id")) and not has_ssn(name),
+            has_id=bool(name and cells.get(columns.id or "id")),
             weight=_weight(cells.get(WEIGHT, ""), path, number) if columns.labels else 1.0,
         )
-
-
-def _shareable(name: str, row: int) -> str:
-    return f"{without_ssns(name)} (row {row})" if has_ssn(name) else name
 
 
 def _weight(cell: str, path: Path, row: int) -> float:

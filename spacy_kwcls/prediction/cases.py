@@ -10,7 +10,6 @@ from ..clauses.finder import for_case
 from ..corpus.reports import Report
 from ..corpus.store import patient_key
 from ..io.grouping import grouped
-from ..text.identifiers import has_ssn
 from ..tumors.verdicts import NO
 from .predictor import NO_WORDS, PLAIN, Predictor, Result
 
@@ -67,9 +66,7 @@ def _as_one(case: Sequence[Result]) -> Report:
         name: "; ".join(dict.fromkeys(filter(None, (own.report.cells[name] for own in case))))
         for name in first.cells
     }
-    # A case that has no name to show goes by its first report.
-    name = first.group if first.group and not has_ssn(first.group) else f"report {first.id}"
-    return Report(0, name, _GAP.join(_texts(case)), {}, problem=problem, cells=cells)
+    return Report(0, first.group or "", _GAP.join(_texts(case)), {}, problem=problem, cells=cells)
 
 
 def _settle(case: Sequence[Result], joint: Decisions, apart: list[str], finders: list[str]) -> None:

@@ -229,6 +229,8 @@ def _alternatives(form: Form, coded: Coded, answer: Answer) -> Iterator[tuple[st
     """The next likeliest codes of the first tumour, and labels, each with its field."""
     first: dict[str, str] = next(iter(answer["tumors"]), {})
     shown = {first.get("subsite"), f"{first.get('histology')}/{first.get('behavior')}"}
+    read = coded["record"]["tumors"] if coded["record"] else []
+    behavior = next((own["behavior"] for own in [*answer["tumors"], *read]), "3")
     found: dict[str, list[str]] = {SUBSITE: [], MORPHOLOGY: []}
     candidates = [
         (own["probability"], task, own["label"])
@@ -245,9 +247,7 @@ def _alternatives(form: Form, coded: Coded, answer: Answer) -> Iterator[tuple[st
                 label if level == SUBSITE else unspecified_subsites().get(label, "")
             )
         elif level in (HISTOLOGY, MORPHOLOGY):
-            found[MORPHOLOGY].append(
-                label if level == MORPHOLOGY else f"{label}/{first.get('behavior', '3')}"
-            )
+            found[MORPHOLOGY].append(label if level == MORPHOLOGY else f"{label}/{behavior}")
     for task, labels in form.choices.items():
         found.setdefault(f"label:{task}", [own for own in labels if own != answer["labels"][task]])
     for field, labels in found.items():

@@ -119,16 +119,18 @@ def test_a_waiting_cancer_is_not_closed_by_another_text_of_its_name(path, store,
     assert states(store) == ["open", "open", "closed"]
 
 
-def test_an_ssn_that_is_a_table_s_id_or_patient_is_written_nowhere(path, tmp_path):
-    queue(path, [{"id": "078-05-1120", "patient": "078-05-1120", "text": t} for t in (LEFT, RIGHT)])
-    source = "builtin:pathology", tmp_path / "input.csv"
+def test_an_ssn_that_names_a_patient_or_a_file_is_written_nowhere(path, tmp_path):
+    queue(path, [{"patient": "078-05-1120", "text": text} for text in (LEFT, RIGHT)])
+    source, files = ("builtin:pathology", tmp_path / "input.csv"), tmp_path / "files"
+    files.mkdir()
+    (files / "078-05-1120.txt").write_text(LEFT)
     run("predict", *source, "--output", tmp_path / "out1.csv", "--keep", "patient")
-    run("predict", *source, "--output", tmp_path / "out2.csv", "--case=patient")
+    run("predict", source[0], files, "--output", tmp_path / "out2.csv")
     run("predict", *source, "--output", tmp_path / "out3.xml")
     run("export", path, "--output", tmp_path / "out4.csv")
     assert not any(b"05-1120" in own.read_bytes() for own in [path, *tmp_path.glob("out*")])
-    rows = read_csv(tmp_path / "out4.csv")
-    assert rows[0]["patient"] == rows[1]["patient"] and rows[0]["id"] != rows[1]["id"]
+    first, second = read_csv(tmp_path / "out4.csv")
+    assert first["patient"] == second["patient"] != ""
 
 
 def test_undo_passes_over_what_another_reviewer_has_overtaken(path, store):
