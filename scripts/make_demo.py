@@ -79,10 +79,10 @@ CLAUSE_TEMPLATES = {
 }
 
 
-def make_reports(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
+def make_reports(count: int, seed: int = 0, first: int = 1) -> Iterator[dict[str, str]]:
     rng = random.Random(seed)
     shares = [rank**-1.6 for rank in range(1, len(TUMOURS) + 1)]
-    for number in range(1, count + 1):
+    for number in range(first, first + count):
         histology, subsites, names = rng.choices(TUMOURS, shares)[0]
         subsite = rng.choice(subsites.split())
         procedure = rng.choice(["Biopsy", "Excision", "Resection"])
@@ -129,6 +129,7 @@ def main(folder: Path) -> None:
     (folder / "terms/demo.obo").write_text(make_terminology())
     for name, rows in [
         ("reports", [*make_reports(REPORTS)]),
+        ("held-out", [*make_reports(REPORTS // 3, seed=1, first=REPORTS + 1)]),
         ("clauses", [*make_clauses(CLAUSES)]),
     ]:
         with (folder / f"{name}.csv").open("w", newline="") as file:

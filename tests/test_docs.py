@@ -18,12 +18,10 @@ EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.D
 
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
-    """A folder with the files that the examples name, and the README's model."""
+    """A folder with the demo, and the README's model."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(DEMO, tmp_path / "assets/demo")
     shutil.copytree(ROOT / "configs", tmp_path / "configs")
-    for name in ("reports", "held-out", "new", "dev"):
-        shutil.copy(DEMO / "reports.csv", f"{name}.csv")
     run_examples((ROOT / "README.md").read_text())
     return tmp_path
 
@@ -69,7 +67,7 @@ def test_the_transformer_s_example_runs(tiny_encoder, desk):
 def test_the_spark_example_runs(spark, desk):
     manual = page("commands").partition("## Spark")[2].partition("## ")[0]
     # The JVM has a working folder of its own.
-    run_examples(manual.replace('"new.csv"', repr(str(desk / "new.csv"))))
+    run_examples(manual.replace("assets/demo", DEMO.as_posix()))
     assert "```python" in manual
 
 

@@ -9,8 +9,7 @@ from ..presets import DEFAULT_PRESET, presets
 
 Parser = argparse.ArgumentParser
 
-_TABLE = "CSV, TSV or JSON Lines (plain or gzipped), Parquet, xlsx, .spacy or HL7"
-_REPORTS = f"{_TABLE}; or a folder of .txt, PDF or HL7 files"
+_REPORTS = "CSV, TSV, JSON Lines, Parquet, xlsx, .spacy or HL7; or a folder of .txt, PDF or HL7"
 _OUTPUT = "FILE.jsonl|.csv|.parquet|.xlsx|.xml"
 
 
@@ -72,7 +71,11 @@ def _train(parser: Parser) -> None:
     add("--terms", type=Path, metavar="DIR", help="a folder from `kwcls terms`")
     add("--keywords", metavar="cui|npmi|none|FILE", help="default: cui with --terms, else npmi")
     add("--class-weights", type=float, metavar="MU", help="weight rare classes; the paper has 0.15")
-    add("--all-codes", action=argparse.BooleanOptionalAction, help="untrained codes too (default)")
+    add(
+        "--all-codes",
+        action=argparse.BooleanOptionalAction,
+        help="whether it may give codes that training lacks (default: yes)",
+    )
     add("--rules", type=Path, metavar="TABLE", help="what your registry counts as reportable")
     _target(parser, "0.97 with the default preset")
     add("--resume", action="store_true", help="go on from the weights last saved for --output")
@@ -86,7 +89,7 @@ def _train(parser: Parser) -> None:
 
 
 def _predict(parser: Parser) -> None:
-    _model_and_table(parser, _REPORTS)
+    _model_and_table(parser)
     parser.add_argument("--output", required=True, type=Path, metavar=_OUTPUT)
     _keep(parser, "copy these columns")
     _id(parser)
@@ -98,7 +101,7 @@ def _predict(parser: Parser) -> None:
 
 
 def _queue(parser: Parser) -> None:
-    _model_and_table(parser, _REPORTS)
+    _model_and_table(parser)
     add = parser.add_argument
     add("--store", required=True, type=Path, metavar="FILE", help="made if it is not there")
     add(
@@ -106,7 +109,7 @@ def _queue(parser: Parser) -> None:
         type=float,
         default=0.05,
         metavar="SHARE",
-        help="of unread reports to check (default: 0.05)",
+        help="of accepted and screened-out reports to check (default: 0.05)",
     )
     _id(parser)
     add("--group", metavar="COLUMN", help="the patient")
@@ -214,7 +217,7 @@ def _init(parser: Parser) -> None:
 
 def _labelled_table(parser: Parser) -> None:
     add = parser.add_argument
-    add("table", type=Path, metavar="TABLE", help=_TABLE)
+    add("table", type=Path, metavar="TABLE", help=_REPORTS)
     add("--label", action="append", required=True, metavar="COLUMN", help="one for each task")
     _label_table(parser)
     _text(parser, "text")
@@ -222,9 +225,9 @@ def _labelled_table(parser: Parser) -> None:
     add("--seed", type=_count, metavar="N", help="default: 0")
 
 
-def _model_and_table(parser: Parser, formats: str = _TABLE) -> None:
+def _model_and_table(parser: Parser) -> None:
     _model(parser)
-    parser.add_argument("table", type=Path, metavar="TABLE", help=formats)
+    parser.add_argument("table", type=Path, metavar="TABLE", help=_REPORTS)
     _text(parser, "as in training")
     _gpu(parser)
 

@@ -66,6 +66,6 @@ def _naming_errors(results: Iterable[Result]) -> Iterator[Result]:
     """Those with no error. XML has no place for the others, so each is printed."""
     for result in results:
         if result.error:
-            print(f"Not coded: report {result.report.row}: {result.error}", file=sys.stderr)
+            print(f"Not coded: row {result.report.row}: {result.error}", file=sys.stderr)
         else:
             yield result

@@ -117,6 +117,12 @@ def _tumor(same: Sequence[Mapping[str, Any]], tally: Counter[str]) -> Items:
     status, remarks = _status(tumor, same)
     tally[f"tumours {status}"] += 1
     remarks += [f"Grade as stated: {tumor['grade']}."] * (tumor["grade"] not in ("", "9"))
+    # US rules may count as two what IARC's count as one, so a registrar must see what was merged.
+    parts = {
+        (own["subsite"], iso_date(own["entry"].cells.get("collected", ""))[:4]) for own in same
+    }
+    merged_from = ", ".join(" of ".join(filter(None, part)) for part in sorted(parts))
+    remarks += [f"Merged by IARC's rules: {merged_from}."] * (len(parts) > 1)
     remarks += [f"Patient: {lead.patient}."] * (
         len(lead.patient) > item_lengths()["medicalRecordNumber"]
     )

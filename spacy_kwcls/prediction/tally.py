@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from ..clauses.casefinding import CNS_TUMOR
 from ..tumors.verdicts import NO, REASONS
 from .abstracts import ACCEPTED, NOT_ACCEPTED, REVIEWED
 from .predictor import Result
@@ -53,10 +54,9 @@ def outcome_of(result: Result) -> str:
             if record["accepted"]
             else "for review"
         )
-    if (
-        all("clauses" in made and not made["clauses"] for made in decisions)
-        and not result.report.doubts
-    ):
+    # A benign tumour of the brain is no cancer, but US registries report it.
+    unflagged = (made.get("clauses") == [] and made["disease"] != CNS_TUMOR for made in decisions)
+    if all(unflagged) and not result.report.doubts:
         return "not flagged"
     return "accepted" if all(made["accepted"] for made in decisions) else "for review"
 

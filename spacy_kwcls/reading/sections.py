@@ -20,7 +20,8 @@ SECTIONS = (
 FIELDS = ("", "type", "site", "side", "grade", "procedure")
 _DIAGNOSIS, _FINDINGS, _SPECIMEN = map(SECTIONS.index, ("diagnosis", "findings", "specimen"))
 _IMPRESSION, _HISTORY, _FAMILY = map(SECTIONS.index, ("impression", "history", "family_history"))
-# These end with their first line, but for a laboratory's account of its methods.
+# These end with their first line, but for a laboratory's account of its methods. In a report with
+# no heading for its findings, they end with their first clause.
 _ONE_LINE = SECTIONS.index("technique"), SECTIONS.index("comparison")
 # A heading's value is its section, or this plus its field.
 FIRST_FIELD = 100
@@ -124,7 +125,7 @@ def mark_clauses(tokens: Array, characters: Array, clause: int, labelled: Array)
         gap = token.gap
         for j in range(previous, i):
             gap = max(gap, tokens[j].gap)
-        if brief and taken and gap >= LINE:
+        if brief and taken and (gap >= LINE or last_verdict < 0):
             section = 0
         elif section in (_HISTORY, _FAMILY):
             over = taken > 0 and (gap == BLANK_LINE or (inline and gap == LINE))

@@ -18,6 +18,7 @@ from .store import ACCEPTED, DROPPED, REVIEW, REVIEWED, WITHDRAWN, Store
 _STATUSES = {ACCEPTED: "accepted", DROPPED: "screened_out", REVIEW: "waiting"}
 # The reports of one stratum had the same chance of being reviewed.
 _STRATUM = "report.model, route, reasons"
+_WITH_CONTENT = "report JOIN content ON content.number = report.content"
 
 
 def table_fields(store: Store) -> dict[str, Any]:
@@ -69,8 +70,13 @@ def table_rows(store: Store, since: str, tally: Counter[str]) -> Iterator[dict[s
 
 
 def entries(store: Store, since: str, tally: Counter[str]) -> Iterator[Entry]:
-    """Those that a registrar has reviewed, or the model accepted."""
-    for row, form, coded in _reports(store, since, tally):
+    """Those that a registrar has reviewed, or the model accepted.
+
+    A patient with a change has all their reports, or a known tumour would seem a new one.
+    """
+    patient = "json_extract(coded, '$.patient_key')"
+    changed = f"SELECT {patient} FROM {_WITH_CONTENT} WHERE changed >= ?1"
+    for row, form, coded in _reports(store, since, tally, f"OR {patient} IN ({changed})"):
         reviewed, record = row["state"] == REVIEWED, coded["record"]
         if not form.has_tumors or (row["route"] == REVIEW and not reviewed):
             tally["left waiting"] += form.has_tumors
@@ -96,12 +102,14 @@ def _reviewed_record(answer: Answer, proposed: Record | None) -> Record:
     return {"reportable": YES if tumors else NO, "accepted": True, "reasons": [], "tumors": tumors}
 
 
-def _reports(store: Store, since: str, tally: Counter[str]) -> Iterator[tuple[Any, Form, Any]]:
+def _reports(
+    store: Store, since: str, tally: Counter[str], also: str = ""
+) -> Iterator[tuple[Any, Form, Any]]:
     form = cache(partial(Form.saved, store))
     rows = store.execute(
-        "SELECT report.*, text, coded, answer, reviewer, time FROM report JOIN content ON "
-        "content.number = report.content LEFT JOIN decision ON decision.number = decision "
-        "WHERE changed >= ? ORDER BY report.number",
+        f"SELECT report.*, text, coded, answer, reviewer, time FROM {_WITH_CONTENT} "
+        "LEFT JOIN decision ON decision.number = decision "
+        f"WHERE changed >= ?1 {also} ORDER BY report.number",
         [since],
     )
     for row in rows:

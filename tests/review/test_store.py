@@ -133,6 +133,24 @@ def test_an_ssn_that_names_a_patient_or_a_file_is_written_nowhere(path, tmp_path
     assert first["patient"] == second["patient"] != ""
 
 
+def test_xml_since_a_day_has_all_reports_of_the_patients_that_changed(path, store):
+    rows = [("A", "1", "2025-01-01"), ("B", "1", "2026-01-01"), ("C", "2", "2025-01-01")]
+    queue(path, [{"id": i, "patient": p, "collected": day, "text": LEFT} for i, p, day in rows])
+    for number in (1, 2, 3):
+        confirm(store, number)
+    store.execute("UPDATE report SET changed = '2000-01-01' WHERE id != 'B'")
+    run("export", path, "--since=2020-01-01", "--output", path.with_name("out.xml"))
+    ((_, (tumor,)),) = patients_in(path.with_name("out.xml"))
+    assert tumor["dateOfDiagnosis"] == "20250101"
+    assert "C50.9 of 2025, C50.9 of 2026" in tumor["textRemarks"]
+
+
+def test_a_benign_brain_tumour_waits_for_a_registrar(path, store):
+    rows = [{"text": "A 2 cm meningioma."}, {"text": "Clear lungs."}]
+    queue(path, rows, "--audit=0", model="builtin:radiology")
+    assert states(store) == ["open", "closed"]
+
+
 def test_undo_passes_over_what_another_reviewer_has_overtaken(path, store):
     queue(path, [{"id": name, "text": LEFT} for name in "AB"])
     for number, reviewer in ((1, "first"), (2, "first"), (2, "second")):
