@@ -204,7 +204,9 @@ def subsite_candidates(
         if _is_whole(finding) & typical & (finding.first_site // 10 == site):
             _, count = tally(candidates, count, finding.first_site, _UNMENTIONED, 0)
     take_logs(candidates[:count])
-    any_stated = False
+    any_stated, telling_count = False, 0
+    for i in range(count):
+        telling_count += (candidates[i].value != fallback) & ~codes[candidates[i].value].incidental
     for i in range(count):
         own, named, fitting = candidates[i], 0, 0
         for f in range(len(found)):
@@ -219,7 +221,7 @@ def subsite_candidates(
         stated &= ~(incidental & ((site_alone > 0) | (count > 2)))
         # The surgeon's "upper outer quadrant mass" counts, where no other subsite is named.
         referred = (own["in the history"] > 0) & (own["by its own name"] > 0)
-        stated |= referred & (count == 2) & ~incidental
+        stated |= referred & (telling_count == 1) & ~incidental
         own.priority, any_stated = ~general | stated, any_stated | stated
     # A subsite that the diagnosis states is never given up for "not otherwise specified".
     return keep_first_in_priority(candidates[:count]) if any_stated else count
