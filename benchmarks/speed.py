@@ -82,7 +82,7 @@ class Bench:
         """In training, and in prediction."""
         classifier: Any = load_predictor(self.folder / "cnn").decider(TASK)
         network = classifier.shim.network
-        plain = plain_cnn.PlainCNN(len(network.vocabulary), len(classifier.labels))
+        plain = plain_cnn.PlainCNN(len(network.vocabulary), len(classifier.tasks[0].labels))
         training, test = (
             plain_cnn.like_length_batches([network.encode([text]).rows for text in texts])
             for texts in (self.training, self.test)
