@@ -7,6 +7,7 @@ import numpy as np
 
 from ..batches import batched
 from ..compiled import kernel
+from ..networks.cnn.lanes import LANES, prefetch
 from ..text.floor import spread_of
 from ..text.index import build_index, probe
 from ..text.ngrams import HALF, PIECE, ngrams_of, pieces_of, text_ngrams
@@ -20,6 +21,8 @@ MAX_WEIGHTS = 50_000_000
 # liblinear holds its reports in memory. Past this many, the commonest classes give up some.
 MAX_REPORTS = 20_000
 _COST = 0.5
+# How many n-grams before its use a row of weights is asked for from main memory.
+_AHEAD = 6
 # A text has more pairs and pieces than words, and they would drown its words.
 _PAIR_WEIGHT, _PIECE_WEIGHT = 0.5, 0.4
 # Format 1 has this bias for every class.
@@ -162,6 +165,9 @@ def _products(values: Array, columns: Array, bounds: Array, weights: Array) -> A
     for text in range(len(scores)):
         for i in range(bounds[text], bounds[text + 1]):
             value, row = values[i], columns[i]
+            ahead = np.int64(columns[min(i + _AHEAD, len(columns) - 1)]) * weights.shape[1]
+            for start in range(0, weights.shape[1], LANES):
+                prefetch(weights, ahead + start)
             for label in range(weights.shape[1]):
                 scores[text, label] += value * weights[row, label]
     return scores

@@ -7,10 +7,13 @@ of each other, in any order. A full match has a share of 1.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise, product
 
 import numpy as np
 
 from ..compiled import kernel
+from ..text.index import build_index, probe
+from ..text.ngrams import HALF
 from ..text.stems import stem
 from ..text.vocabulary import Vocabulary, WordBatch
 
@@ -99,11 +102,18 @@ class Matcher:
         return np.log1p(np.add.reduceat(self.idf[self.stems], self.bounds[:-1])) / 3
 
     @cached_property
-    def _postings(self) -> tuple[Array, Array]:
-        """The phrases that hold each stem, end to end, and where each stem's begin."""
-        order = np.argsort(self.stems, kind="stable")
-        phrases = np.repeat(np.arange(len(self.classes)), np.diff(self.bounds))
-        return phrases[order], np.searchsorted(self.stems[order], np.arange(len(self.idf) + 1))
+    def _postings(self) -> tuple[Array, ...]:
+        """The phrases that hold each pair of stems, end to end, and where each pair's begin.
+
+        Then the pairs, and their index. A stem is paired with itself too.
+        """
+        stems, holders = self.stems.tolist(), dict[int, list[int]]()
+        for phrase, (start, end) in enumerate(pairwise(self.bounds.tolist())):
+            for first, second in product(stems[start:end], repeat=2):
+                holders.setdefault(first * HALF + second, []).append(phrase)
+        phrases = np.array([phrase for own in holders.values() for phrase in own], np.int32)
+        pairs = np.array(list(holders), np.uint64)
+        return phrases, np.cumsum([0, *map(len, holders.values())]), pairs, build_index(pairs)
 
     def _count(self, batches: Iterable[tuple[WordBatch, Array]]) -> None:
         """Whether a match is full does not depend on the IDF, so one pass counts everything."""
@@ -142,27 +152,30 @@ def _shares(
     bounds: Array,
     postings: Array,
     posting_bounds: Array,
+    pairs: Array,
+    index: Array,
 ) -> Array:
+    """A stem's phrases are all weighed once. After that, only those that hold a neighbour too."""
     shares = np.zeros((len(texts) - 1, len(bounds) - 1), np.float32)
     last_seen = np.full(len(idf), -1)
     for text in range(len(texts) - 1):
-        latest = -WINDOW
         for i in range(texts[text], texts[text + 1]):
             word = words[i]
             if word < 0:
                 continue
-            # A stem that stands alone adds nothing the second time.
-            nothing_new = latest <= i - WINDOW and last_seen[word] >= texts[text]
-            last_seen[word] = latest = i
+            is_first, last_seen[word] = last_seen[word] < texts[text], i
             earliest = max(i - WINDOW + 1, texts[text])
-            for posting in range(
-                posting_bounds[word], posting_bounds[word + 1] * (not nothing_new)
-            ):
-                phrase, near, whole = postings[posting], np.float32(0), np.float32(0)
-                for j in range(bounds[phrase], bounds[phrase + 1]):
-                    whole += idf[stems[j]]
-                    near += idf[stems[j]] * (last_seen[stems[j]] >= earliest)
-                shares[text, phrase] = max(shares[text, phrase], near / whole)
+            for j in range(i if is_first else earliest, i + is_first):
+                if words[j] < 0 or (j < i and words[j] == word):
+                    continue
+                pair = index[probe(np.uint64(np.int64(word) * HALF + words[j]), pairs, index)]
+                for posting in range(posting_bounds[pair], posting_bounds[pair + 1] * (pair >= 0)):
+                    phrase = postings[posting]
+                    near = whole = np.float32(0)
+                    for k in range(bounds[phrase], bounds[phrase + 1]):
+                        whole += idf[stems[k]]
+                        near += idf[stems[k]] * (last_seen[stems[k]] >= earliest)
+                    shares[text, phrase] = max(shares[text, phrase], near / whole)
     return shares
 
 

@@ -70,7 +70,8 @@ def split_words(text: str) -> list[str]:
 
 
 def has_words(text: str) -> bool:
-    return any(map(_fold, blank_markup(text)))
+    # No markup starts with a letter.
+    return any(map(_fold, text[:1])) or any(map(_fold, blank_markup(text)))
 
 
 def spell(word: str) -> str:
