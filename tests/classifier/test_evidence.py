@@ -7,7 +7,7 @@ from spacy import displacy
 from benchmarks.evidence import blank
 from tests.support import DEMO, SMALL, demo_rows, read_jsonl, run, write_csv
 
-TEXT = "Résection, 😀 liver.\nStains are pending. Diagnosis: <b>Hepatocellular carcinoma</b>."
+TEXT = "Résection, 😀 frozen.\nStains are pending. Diagnosis: <b>Hepatocellular carcinoma</b>."
 
 
 @pytest.fixture(scope="module")
