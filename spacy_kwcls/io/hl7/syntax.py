@@ -77,6 +77,8 @@ def _message(parts: list[str], size: int, raw: str, encoding: str | None) -> "Me
     text = "".join(parts).replace("\xef\xbb\xbf", "")
     if raw == "latin-1" and not text.isascii():
         named = _CHARACTER_SETS.get(Message(text[:2000]).field("MSH", 18).upper())
+        with suppress(UnicodeError):  # Other encodings never pass for it by chance.
+            named = named or (text.encode(raw).decode("utf-8") and "utf-8")
         try:
             decoded = decode(text.encode(raw), encoding or named)
             if text.startswith("MSH") and not decoded.startswith("MSH"):
