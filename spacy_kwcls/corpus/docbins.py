@@ -10,6 +10,7 @@ import srsly
 from spacy.attrs import ORTH
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
+from srsly.msgpack import Packer
 
 from ..errors import InputError
 from ..io.files import naming_failures
@@ -72,26 +73,36 @@ def doc_report(doc: Doc, row: int) -> Report:
     )
 
 
-def write_docs(reports: Sequence[Report], tasks: Sequence[str], tokenizer: Any, path: Path) -> None:
-    """The file that `DocBin` would write of the annotated `Doc`s, in a tenth of its time.
+def pack_docs(reports: Sequence[Report], tasks: Sequence[str], tokenizer: Any) -> bytes:
+    """What `DocBin` would hold of the annotated `Doc`s, without the time that making them takes.
 
     The `tokenizer` is a `WordTokenizer` whose vocabulary has seen no other text.
     """
-    ids, spaces = zip(*(map(bytes, tokenizer.token_ids(own.text)) for own in reports), strict=True)
+    tokens, spaces, lengths = bytearray(), bytearray(), []
+    for ids, trailing in (tokenizer.token_ids(report.text) for report in reports):
+        tokens += ids.tobytes()
+        spaces += trailing.tobytes()
+        lengths.append(len(ids))
+    # Making a packer searches every installed package, so one serves for all.
+    pack = Packer(use_bin_type=True).pack
     fields = {
         "version": "0.1",
         "attrs": [ORTH],
-        "tokens": b"".join(ids),
-        "spaces": b"".join(spaces),
-        "lengths": np.array(list(map(len, spaces)), np.int32).tobytes(),
+        "tokens": tokens,
+        "spaces": spaces,
+        "lengths": np.array(lengths, np.int32).tobytes(),
         "strings": list(tokenizer.vocab.strings),
         "cats": [_cats(report, tasks) for report in reports],
         "flags": [{"has_unknown_spaces": False}] * len(reports),
         "span_groups": [b""] * len(reports),
-        "user_data": [srsly.msgpack_dumps({USER_DATA: _source(own, tasks)}) for own in reports],
+        "user_data": [pack({USER_DATA: _source(own, tasks)}) for own in reports],
     }
+    return srsly.msgpack_dumps(fields)
+
+
+def write_packed(packed: bytes, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(zlib.compress(srsly.msgpack_dumps(fields), level=1))
+    path.write_bytes(zlib.compress(packed, level=1))
 
 
 def read_docs(files: Iterable[Path], tasks: Sequence[str]) -> Iterator[Report]:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from spacy.vocab import Vocab
 
-from ..corpus.docbins import write_docs
+from ..compiled import working_ahead
+from ..corpus.docbins import pack_docs, write_packed
 from ..corpus.labels import count_classes, label_key
 from ..corpus.reports import Columns, Report
 from ..corpus.splits import split_off
@@ -41,11 +42,15 @@ def convert_table(
             count = max(round(len(reports) * share), 1)
             parts["train"], parts[part] = split_off(parts["train"], count, seed)
     folder.mkdir()
+    files = []
     for part, members in parts.items():
         path, shards = folder / f"{part}.spacy", _shards(members)
         for number, shard in enumerate(shards):
-            file = path / f"{number:05}.spacy" if len(shards) > 1 else path
-            write_docs(shard, tasks, WordTokenizer(Vocab()), file)
+            files.append((shard, path / f"{number:05}.spacy" if len(shards) > 1 else path))
+    # One file is compressed while the next is tokenised.
+    packed = ((pack_docs(shard, tasks, WordTokenizer(Vocab())), path) for shard, path in files)
+    for _, outcome in working_ahead(lambda job: write_packed(*job), packed, lambda: True):
+        outcome.result()
     return {part: len(parts[part]) for part in PARTS if part in parts}
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
-from spacy_kwcls.corpus.docbins import annotate, write_docs
+from spacy_kwcls.corpus.docbins import annotate, pack_docs, write_packed
 from spacy_kwcls.corpus.reports import Report
 from spacy_kwcls.pipeline.tokenizer import WordTokenizer, create_tokenizer
 
@@ -20,7 +20,7 @@ def contents(docs):
 def test_the_file_holds_what_spacy_s_own_writer_would_put_in_it(tmp_path_factory, texts):
     path, tasks = tmp_path_factory.getbasetemp() / "own.spacy", ["site", "grade"]
     reports = [Report(i, str(i), text, {"site": "C34"}, "P1") for i, text in enumerate(texts)]
-    write_docs(reports, tasks, WordTokenizer(Vocab()), path)
+    write_packed(pack_docs(reports, tasks, WordTokenizer(Vocab())), path)
     docs = [annotate(TOKENIZER(report.text), report, tasks) for report in reports]
     theirs = DocBin(attrs=["ORTH"], store_user_data=True, docs=docs)
     assert contents(DocBin(store_user_data=True).from_disk(path)) == contents(theirs)
