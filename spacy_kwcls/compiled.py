@@ -134,7 +134,10 @@ def alongside(work: Callable[[], object]) -> Iterator[None]:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start() if thread_count() > 1 else run()
+    if thread_count() > 1:
+        threading.Thread(target=run, daemon=True).start()
+    else:
+        run()
     yield
     outcome.result()
 

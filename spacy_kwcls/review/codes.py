@@ -70,13 +70,12 @@ class CodeBook:
                 ranked.append((1, not is_main, name != " ".join(words), len(name), code))
         typed = [own for own in [icdo_code(query)] if own and icdo_level(own) == kind]
         codes = dict.fromkeys(
-            [*typed, *self._as_read(kind, query), *(r[-1] for r in sorted(ranked))]
+            [*typed, *self._as_read(kind, query, words), *(r[-1] for r in sorted(ranked))]
         )
         return [{"code": code, "name": self.title(code)} for code in codes][:SUGGESTIONS]
 
-    def _as_read(self, kind: str, query: str) -> list[str]:
+    def _as_read(self, kind: str, query: str, words: list[str]) -> list[str]:
         """The coder knows a name's other spellings and word orders, once its last word is whole."""
-        words = name_key(query).split()
         if kind != MORPHOLOGY or not words or words[-1] not in self._coder.reader.lexis.forms:
             return []
         choices = (tumor.choices for tumor in self._coder.code([query])[0].tumors[:1])

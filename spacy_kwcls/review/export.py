@@ -13,12 +13,11 @@ from ..prediction.abstracts import Entry
 from ..tumors.assembly import TASKS
 from ..tumors.verdicts import NO, YES
 from .forms import ASKED, Answer, Form
-from .store import ACCEPTED, DROPPED, REVIEW, REVIEWED, WITHDRAWN, Store
+from .store import ACCEPTED, DROPPED, REVIEW, REVIEWED, WITH_CONTENT, WITHDRAWN, Store
 
 _STATUSES = {ACCEPTED: "accepted", DROPPED: "screened_out", REVIEW: "waiting"}
 # The reports of one stratum had the same chance of being reviewed.
 _STRATUM = "report.model, route, reasons"
-_WITH_CONTENT = "report JOIN content ON content.number = report.content"
 
 
 def table_fields(store: Store) -> dict[str, Any]:
@@ -75,7 +74,7 @@ def entries(store: Store, since: str, tally: Counter[str]) -> Iterator[Entry]:
     A patient with a change has all their reports, or a known tumour would seem a new one.
     """
     patient = "json_extract(coded, '$.patient_key')"
-    changed = f"SELECT {patient} FROM {_WITH_CONTENT} WHERE changed >= ?1"
+    changed = f"SELECT {patient} FROM {WITH_CONTENT} WHERE changed >= ?1"
     for row, form, coded in _reports(store, since, tally, f"OR {patient} IN ({changed})"):
         reviewed, record = row["state"] == REVIEWED, coded["record"]
         if not form.has_tumors or (row["route"] == REVIEW and not reviewed):
@@ -107,7 +106,7 @@ def _reports(
 ) -> Iterator[tuple[Any, Form, Any]]:
     form = cache(partial(Form.saved, store))
     rows = store.execute(
-        f"SELECT report.*, text, coded, answer, reviewer, time FROM {_WITH_CONTENT} "
+        f"SELECT report.*, text, coded, answer, reviewer, time FROM {WITH_CONTENT} "
         "LEFT JOIN decision ON decision.number = decision "
         f"WHERE changed >= ?1 {also} ORDER BY report.number",
         [since],

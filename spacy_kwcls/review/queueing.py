@@ -21,7 +21,7 @@ from ..prediction.predictor import Predictor, Result
 from ..prediction.tally import counted, outcome_of
 from ..text.identifiers import has_ssn, without_ssns
 from .forms import Form
-from .store import ACCEPTED, CLOSED, DROPPED, OPEN, REVIEW, WITHDRAWN, Store, now
+from .store import ACCEPTED, CLOSED, DROPPED, OPEN, REVIEW, WITH_CONTENT, WITHDRAWN, Store, now
 
 # An audited report has the same reason as one that is only under its threshold, so it doesn't show.
 ROUTINE, CORRECTED = "routine_check", "corrected"
@@ -86,12 +86,10 @@ class Queue:
         """Where two patients have one accession, the later one's key has the patient too."""
         if (key := _key(report, digest)) not in self._of_two_patients:
             return key
-        query = "SELECT coded FROM report JOIN content ON content.number = content WHERE key = ?"
-        coded = self.store.value(query, key)
-        is_first = (
-            not coded or json.loads(coded)["patient_key"] == self._about(report)["patient_key"]
-        )
-        return key if is_first else as_text(f"{key}{self._about(report)['patient_key']}")
+        coded = self.store.value(f"SELECT coded FROM {WITH_CONTENT} WHERE key = ?", key)
+        patient = self._about(report)["patient_key"]
+        is_first = not coded or json.loads(coded)["patient_key"] == patient
+        return key if is_first else as_text(f"{key}{patient}")
 
     def _about(self, report: Report) -> dict[str, Any]:
         """Whose it is. A patient who is known by an SSN gets a name that this store alone gives."""
@@ -171,8 +169,7 @@ class Queue:
 
     def _find(self, key: str, digest: str) -> tuple[str, sqlite3.Row | None]:
         """Two texts with one id are two reports within a run, and else a correction."""
-        query = "SELECT report.*, digest FROM report JOIN content ON content.number = content"
-        query += " WHERE key = ?"
+        query = f"SELECT report.*, digest FROM {WITH_CONTENT} WHERE key = ?"
         if own := self.store.one(query, f"{key}\n{digest}"):
             return own["key"], own
         row = self.store.one(query, key)

@@ -18,6 +18,9 @@ from ..io.formats import VERSIONS, check_format
 REVIEW, ACCEPTED, DROPPED = "review", "accepted", "dropped"
 OPEN, REVIEWED, CLOSED, WITHDRAWN = "open", "reviewed", "closed", "withdrawn"
 
+# Each report beside the text and codes that stand.
+WITH_CONTENT = "report JOIN content ON content.number = report.content"
+
 _FORMAT = "review store"
 _APPLICATION = int.from_bytes(b"KWCL")
 _WAIT_SECONDS = 30

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from .forms import Answer, Form
-from .store import OPEN, REVIEWED, WITHDRAWN, Store, now
+from .store import OPEN, REVIEWED, WITH_CONTENT, WITHDRAWN, Store, now
 
 PAGE = 50
 DECIDE, SKIP, UNDO = "decide", "skip", "undo"
@@ -52,8 +52,8 @@ def next_report(store: Store, reason: str, taken: Collection[int]) -> int | None
 
 def report_of(store: Store, number: int) -> sqlite3.Row | None:
     return store.one(
-        "SELECT report.*, text, coded, answer FROM report JOIN content ON content.number = "
-        "report.content LEFT JOIN decision ON decision.number = decision WHERE report.number = ?",
+        f"SELECT report.*, text, coded, answer FROM {WITH_CONTENT} "
+        "LEFT JOIN decision ON decision.number = decision WHERE report.number = ?",
         number,
     )
 
